@@ -1,0 +1,18 @@
+# Each part keeps its rules beside its sources. All output goes to build/.
+-include config.mak
+
+WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wstrict-prototypes -Wshadow
+WERROR ?= -Werror
+HOST_CC ?= gcc
+HOST_CFLAGS := -std=gnu11 -O2 -g $(WARNINGS) $(WERROR) -I. -MMD -MP
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: all clean
+all:
+
+include $(wildcard */build.mk)
+
+clean:
+	rm -rf build
+
+-include $(shell find build -name '*.d' 2>/dev/null)

@@ -1,0 +1,154 @@
+/*
+ * The boundary between an emulator and the PMU model. The model is a shared library, so that
+ * changing it never rebuilds the emulator: the emulator loads it and calls sim_attach().
+ */
+#ifndef SIM_SIM_H
+#define SIM_SIM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SIM_MAX_CPUS 16
+
+enum sim_branch {
+	SIM_BRANCH_NONE,
+	SIM_BRANCH_NOT_TAKEN,
+	SIM_BRANCH_CONDITIONAL, /* Jcc, LOOP or JCXZ, taken */
+	SIM_BRANCH_JUMP,
+	SIM_BRANCH_JUMP_INDIRECT,
+	SIM_BRANCH_CALL,
+	SIM_BRANCH_CALL_INDIRECT,
+	SIM_BRANCH_RETURN,
+	SIM_BRANCH_FAR, /* far JMP, CALL and RET, INT n, IRET, SYSCALL and the like */
+};
+
+/* Why a hypervisor would have intercepted an instruction. */
+enum sim_exit {
+	SIM_EXIT_NONE,
+	SIM_EXIT_CPUID,
+	SIM_EXIT_RDMSR,
+	SIM_EXIT_WRMSR,
+	SIM_EXIT_RDPMC,
+	SIM_EXIT_PORT,
+	SIM_EXIT_MMIO, /* it touched the local APIC or the I/O APIC */
+	SIM_EXIT_HLT,
+	SIM_EXIT_FORCED, /* it had the forced-emulation prefix, which is no instruction itself */
+};
+
+/*
+ * An instruction that completed. One that faults or causes a VM exit does not; a REP instruction
+ * completes once, however often it is interrupted; VMLAUNCH, VMRESUME and VMRUN come as vm_entry.
+ */
+struct sim_insn {
+	uint64_t ip;
+	uint64_t next_ip;
+	uint32_t ticks; /* TSC ticks spent awake since the last traced instruction; may be lumpy */
+	uint32_t repeats; /* iterations of a REP instruction, else 0 */
+	enum sim_branch branch;
+	enum sim_exit exit;
+	uint16_t opcode; /* SIM_EXIT_FORCED only: the byte after any prefixes, or 0x0fXX */
+	uint8_t cpl; /* before the instruction */
+	uint8_t next_cpl;
+};
+
+/* An interrupt, NMI or exception that was delivered through the IDT. INT n is an instruction. */
+struct sim_interrupt {
+	uint64_t ip;
+	uint64_t handler_ip;
+	enum sim_exit exit; /* for a fault: the kind of instruction that did not complete */
+	bool is_exception;
+	uint8_t vector;
+	uint8_t cpl;
+};
+
+enum sim_access {
+	SIM_ACCESS_FETCH,
+	SIM_ACCESS_LOAD,
+	SIM_ACCESS_STORE,
+	SIM_ACCESS_FLUSH_LINE,
+	SIM_ACCESS_FLUSH_CACHES,
+	SIM_ACCESS_FLUSH_TLB,
+};
+
+enum sim_answer {
+	SIM_NOT_MINE,
+	SIM_DONE,
+	SIM_FAULT, /* #GP(0) */
+};
+
+/* What the model wants to hear of. With neither, the emulator runs at full speed. */
+enum sim_trace {
+	SIM_TRACE_INSNS = 1, /* retire and interrupt */
+	SIM_TRACE_MEMORY = 2, /* access */
+};
+
+struct sim_cpuid {
+	uint32_t eax, ebx, ecx, edx;
+};
+
+struct sim_registers {
+	uint64_t flags, ip, tsc;
+	uint64_t general[16]; /* in encoding order: AX, CX, DX, BX, SP, BP, SI, DI, R8... */
+};
+
+/* What the emulator does for the model. */
+struct sim_host {
+	/* An instruction that turns tracing on, such as a WRMSR, is itself traced. */
+	void (*set_trace)(uint32_t cpu, uint32_t trace);
+	uint32_t (*read_lvtpc)(uint32_t cpu);
+	void (*write_lvtpc)(uint32_t cpu, uint32_t value);
+	/* Signals the local APIC as this LVTPC value says, before the next instruction. */
+	void (*deliver)(uint32_t cpu, uint32_t lvtpc);
+	void (*read_registers)(uint32_t cpu, struct sim_registers *registers);
+	/* Supervisor access by linear address, through EPT if on. False where nothing is mapped. */
+	bool (*read_memory)(uint32_t cpu, uint64_t address, void *data, size_t size);
+	bool (*write_memory)(uint32_t cpu, uint64_t address, const void *data, size_t size);
+};
+
+/* What the model does for the emulator. */
+struct sim_model {
+	/* RESET; INIT is reported with is_init. */
+	void (*reset)(uint32_t cpu, bool is_init);
+	/* Amends the emulator's own answer. */
+	void (*cpuid)(uint32_t cpu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
+	/* VMX's MSR lists, and its PERF_GLOBAL_CTRL and DEBUGCTL fields, come through these too. */
+	enum sim_answer (*rdmsr)(uint32_t cpu, uint32_t msr, uint64_t *value);
+	enum sim_answer (*wrmsr)(uint32_t cpu, uint32_t msr, uint64_t value);
+	/* Asked after the intercept test; the privilege test is the model's. */
+	enum sim_answer (*rdpmc)(uint32_t cpu, uint64_t rcx, uint8_t cpl, bool pce, uint64_t *value);
+	void (*retire)(uint32_t cpu, const struct sim_insn *insn);
+	void (*interrupt)(uint32_t cpu, const struct sim_interrupt *interrupt);
+	/* The CPU woke from HLT after this many TSC ticks. Reported while instructions are traced. */
+	void (*wake)(uint32_t cpu, uint64_t ticks);
+	/* Entry is reported after guest state is loaded, exit before host state is. Always. */
+	void (*vm_entry)(uint32_t cpu, uint8_t guest_cpl);
+	void (*vm_exit)(uint32_t cpu);
+	/* EFER.SVME changed. */
+	void (*set_svme)(uint32_t cpu, bool enabled);
+	/* Comes before the retirement of the instruction that made the access. */
+	void (*access)(uint32_t cpu, enum sim_access kind, uint64_t linear, uint64_t physical);
+	/* Dwords in the configuration space of the host bridge, PCI 0:0.0. */
+	enum sim_answer (*bridge_read)(uint8_t offset, uint32_t *value);
+	enum sim_answer (*bridge_write)(uint8_t offset, uint32_t value);
+	/* The machine's state, free of pointers and options, to save or to overwrite. */
+	void *(*state)(size_t *size);
+	/* The state was overwritten. */
+	void (*restored)(void);
+};
+
+struct sim_options {
+	const char *profile;
+	const char *fault; /* or NULL */
+	bool noisy;
+	uint64_t noise_seed;
+	/* No hypervisor runs on this machine, so the model stands in for a correct one. */
+	bool plays_hypervisor;
+	/* Events that this stand-in denies, as the guest's filtered= spells them, or NULL. */
+	const char *filtered_events;
+};
+
+/* Returns NULL for an unknown profile or fault. */
+const struct sim_model *sim_attach(const struct sim_host *host, const struct sim_options *options);
+
+#endif
