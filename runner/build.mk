@@ -1,0 +1,32 @@
+VERSION := 0.1.0
+
+RUNNER_PACKAGES := glib-2.0 jansson
+RUNNER_CFLAGS := -D_GNU_SOURCE -DPMUCHECK_VERSION=\"$(VERSION)\" \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(RUNNER_PACKAGES)))
+RUNNER_LIBS := $(shell pkg-config --silence-errors --libs $(RUNNER_PACKAGES)) -pthread -no-pie \
+	-Wl,--warn-unresolved-symbols
+
+# Expanded late, because sim/build.mk is read after this file.
+RUNNER_SOURCES = $(wildcard runner/*.c runner/*/*.c) $(SIM_SOURCES)
+RUNNER_OBJECTS = $(RUNNER_SOURCES:%.c=build/host/%.o)
+SANITIZED_OBJECTS = $(RUNNER_SOURCES:%.c=build/asan/%.o)
+
+all: build/pmucheck
+
+build/host/%.o: %.c
+	@mkdir -p $(@D)
+	$(HOST_CC) $(HOST_CFLAGS) $(RUNNER_CFLAGS) -c -o $@ $<
+
+build/asan/%.o: %.c
+	@mkdir -p $(@D)
+	$(HOST_CC) $(HOST_CFLAGS) $(RUNNER_CFLAGS) -O1 $(SANITIZE) -c -o $@ $<
+
+.SECONDEXPANSION:
+build/pmucheck: $$(RUNNER_OBJECTS)
+	$(HOST_CC) -o $@.new $^ $(RUNNER_LIBS) && mv $@.new $@
+
+build/asan/pmucheck: $$(SANITIZED_OBJECTS)
+	$(HOST_CC) $(SANITIZE) -o $@ $^ $(RUNNER_LIBS)
+
+build/asan/libpmucheck.a: $$(filter-out %/runner/main.o,$$(SANITIZED_OBJECTS))
+	rm -f $@ && ar rcsT $@ $^

@@ -1,0 +1,35 @@
+/* The lab: Linux with KVM, booted on the simulator to run one command. */
+#ifndef RUNNER_LAB_LAB_H
+#define RUNNER_LAB_LAB_H
+
+#include "runner/child.h"
+#include "runner/options.h"
+
+/*
+ * Inside are busybox, the chosen QEMU as qemu-system-x86_64, and DATA_PROGRAM as pmucheck, both
+ * in PATH. DATA_PROGRAM, DATA_IMAGE, DATA_ENTRIES, DATA_KNOWN_ISSUES and the copied paths are
+ * where they are outside. The command runs in a directory with the name of the current one.
+ */
+struct lab_request {
+	const struct machine_options *machine;
+	const char *const *copies; /* besides the machine's; may be NULL */
+	const char *const *argv;
+};
+
+/* The channels carry any byte unchanged. Those that are read reach their end when the lab does. */
+struct lab {
+	struct child *emulator;
+	int in, out, err; /* the command's standard streams */
+	int console; /* the kernel's */
+	struct lab_private *private;
+};
+
+/* Fetches and builds what is missing, with progress on standard error. Returns as it boots. */
+struct lab *lab_start(const struct lab_request *request, GError **error);
+/* Ends the lab at once and frees it. Returns the command's exit status, or -1 if it gave none. */
+int lab_finish(struct lab *lab);
+
+/* Fetches Debian's QEMU of this major version, and returns a path that runs it on this host. */
+char *debian_qemu(const char *version, GError **error);
+
+#endif

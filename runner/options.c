@@ -1,0 +1,195 @@
+#include "runner/options.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "sim/sim.h"
+
+#define ON(target) (1U << (target))
+
+static const char *const target_names[] = {
+	[TARGET_KVM] = "kvm",
+	[TARGET_TCG] = "tcg",
+	[TARGET_SIM] = "sim",
+	[TARGET_LAB] = "lab",
+};
+
+static struct {
+	char *cpu, *kernel, *qemu, *lab_cpus, *inject, *noise;
+	char **kvm_params, **copies;
+} typed;
+
+const GOptionEntry machine_option_entries[] = {
+	{ "cpu", 0, 0, G_OPTION_ARG_FILENAME, &typed.cpu,
+	  "sim, lab: the simulated PMU (" DEFAULT_PROFILE ")", "PROFILE" },
+	{ "kernel", 0, 0, G_OPTION_ARG_FILENAME, &typed.kernel,
+	  "lab: a Debian series, .deb, folder or bzImage (" DEFAULT_KERNEL ")", "K" },
+	{ "qemu", 0, 0, G_OPTION_ARG_FILENAME, &typed.qemu,
+	  "The QEMU to run: a path, or 10 for Debian's backport", "Q" },
+	{ "kvm-param", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.kvm_params,
+	  "lab: a module parameter; repeatable", "MODULE.KEY=VALUE" },
+	{ "copy", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.copies,
+	  "lab: copy this in, with its libraries; repeatable", "PATH" },
+	{ "lab-cpus", 0, 0, G_OPTION_ARG_FILENAME, &typed.lab_cpus, "lab: its number of CPUs",
+	  "N" },
+	{ "inject", 0, 0, G_OPTION_ARG_FILENAME, &typed.inject, "sim: give the model this bug",
+	  "FAULT" },
+	{ "noise", 0, 0, G_OPTION_ARG_FILENAME, &typed.noise,
+	  "sim, lab: add real hardware's legal imprecision", "SEED" },
+	{ 0 },
+};
+
+const char *target_name(enum target target)
+{
+	return target_names[target];
+}
+
+enum target target_named(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(target_names); i++)
+		if (g_str_equal(name, target_names[i]))
+			return (enum target)i;
+	die("unknown target '%s': the targets are kvm, lab, sim and tcg", name);
+}
+
+const struct sim_profile_info *profile_named(const char *name)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const struct sim_profile_info *profile;
+
+	for (size_t i = 0; (profile = sim_profile_at(i)); i++) {
+		if (g_str_equal(name, profile->name))
+			return profile;
+		g_ptr_array_add(names, (char *)profile->name);
+	}
+	die("unknown CPU profile '%s'%s ('pmucheck list --profiles' shows them)", name,
+	    suggest(name, names));
+}
+
+static const struct sim_fault_info *fault_named(const char *name)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const struct sim_fault_info *fault;
+
+	for (size_t i = 0; (fault = sim_fault_at(i)); i++) {
+		if (g_str_equal(name, fault->name))
+			return fault;
+		g_ptr_array_add(names, (char *)fault->name);
+	}
+	die("unknown fault '%s'%s ('pmucheck list --faults' shows them)", name,
+	    suggest(name, names));
+}
+
+static void allow(const char *option, const void *given, enum target target, uint32_t targets)
+{
+	if (!given || targets & ON(target))
+		return;
+
+	GString *names = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(target_names); i++)
+		if (targets & ON(i))
+			g_string_append_printf(names, "%s%s", names->len ? " or " : "",
+					       target_names[i]);
+	die("%s needs --target %s, and the target is %s", option, names->str, target_name(target));
+}
+
+void machine_options_get(struct machine_options *options, enum target target)
+{
+	const char *default_qemu = g_getenv("QEMU");
+
+	allow("--cpu", typed.cpu, target, ON(TARGET_SIM) | ON(TARGET_LAB));
+	allow("--noise", typed.noise, target, ON(TARGET_SIM) | ON(TARGET_LAB));
+	allow("--inject", typed.inject, target, ON(TARGET_SIM));
+	allow("--qemu", typed.qemu, target, ~ON(TARGET_SIM));
+	allow("--kernel", typed.kernel, target, ON(TARGET_LAB));
+	allow("--kvm-param", typed.kvm_params, target, ON(TARGET_LAB));
+	allow("--copy", typed.copies, target, ON(TARGET_LAB));
+	allow("--lab-cpus", typed.lab_cpus, target, ON(TARGET_LAB));
+
+	for_each_string(parameter, typed.kvm_params)
+		if (!g_regex_match_simple("^[\\w-]+\\.[\\w-]+=[\\w,.:/+-]+$", parameter,
+					  G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
+			die("--kvm-param takes MODULE.KEY=VALUE, such as kvm.enable_pmu=0, not '%s'",
+			    parameter);
+	for_each_string(path, typed.copies)
+		if (access(path, R_OK))
+			die("--copy %s: %s", path, g_strerror(errno));
+
+	*options = (struct machine_options){
+		.target = target,
+		.fault = typed.inject ? fault_named(typed.inject) : NULL,
+		.noisy = typed.noise,
+		.noise_seed = typed.noise ? parse_number("--noise", typed.noise, 0, UINT64_MAX) : 0,
+		.kernel = typed.kernel ?: DEFAULT_KERNEL,
+		.qemu = typed.qemu ?: (default_qemu && *default_qemu ? default_qemu : NULL),
+		.kvm_params = typed.kvm_params,
+		.copies = typed.copies,
+	};
+	if (typed.lab_cpus)
+		options->lab_cpus = parse_number("--lab-cpus", typed.lab_cpus, 1, SIM_MAX_CPUS);
+	if (target == TARGET_SIM || target == TARGET_LAB)
+		options->profile = profile_named(
+			typed.cpu ?: (options->fault ? options->fault->profile : DEFAULT_PROFILE));
+}
+
+static void spell_number(GStrvBuilder *words, const char *option, uint64_t number)
+{
+	g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, number);
+
+	g_strv_builder_add_many(words, option, text, NULL);
+}
+
+void machine_options_spell(const struct machine_options *options, GStrvBuilder *words)
+{
+	g_strv_builder_add_many(words, "--target", target_name(options->target), NULL);
+	if (options->profile)
+		g_strv_builder_add_many(words, "--cpu", options->profile->name, NULL);
+	if (options->target == TARGET_LAB)
+		g_strv_builder_add_many(words, "--kernel", options->kernel, NULL);
+	if (options->qemu && options->target != TARGET_SIM)
+		g_strv_builder_add_many(words, "--qemu", options->qemu, NULL);
+	for_each_string(parameter, options->kvm_params)
+		g_strv_builder_add_many(words, "--kvm-param", parameter, NULL);
+	for_each_string(path, options->copies)
+		g_strv_builder_add_many(words, "--copy", path, NULL);
+	if (options->lab_cpus)
+		spell_number(words, "--lab-cpus", options->lab_cpus);
+	if (options->fault)
+		g_strv_builder_add_many(words, "--inject", options->fault->name, NULL);
+	if (options->noisy)
+		spell_number(words, "--noise", options->noise_seed);
+}
+
+/* GLib leaves the separator among the operands when one of them starts with a dash. */
+static void drop_separator(char **operands, bool stops_at_operand)
+{
+	for (char **word = operands; *word; word++) {
+		if (g_str_equal(*word, "--")) {
+			memmove(word, word + 1, g_strv_length(word) * sizeof(*word));
+			return;
+		}
+		if (stops_at_operand)
+			return;
+	}
+}
+
+char **parse_options(char **argv, const struct usage *usage)
+{
+	g_autofree char *name = g_strconcat("pmucheck ", argv[0], NULL);
+	g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+	g_autoptr(GError) error = NULL;
+	int argc = (int)g_strv_length(argv);
+
+	g_set_prgname(name);
+	g_option_context_set_summary(context, usage->summary);
+	g_option_context_set_description(context, usage->epilogue);
+	g_option_context_set_strict_posix(context, usage->stops_at_operand);
+	for (size_t i = 0; i < G_N_ELEMENTS(usage->entries) && usage->entries[i]; i++)
+		g_option_context_add_main_entries(context, usage->entries[i], NULL);
+	if (!g_option_context_parse(context, &argc, &argv, &error))
+		die("%s; see '%s --help'", error->message, name);
+	argv[argc] = NULL;
+	drop_separator(argv + 1, usage->stops_at_operand);
+	return argv + 1;
+}

@@ -1,0 +1,22 @@
+/*
+ * Where files are. An installed tree (PREFIX/libexec/pmucheck) and an unpacked standalone file
+ * are laid out like a built checkout, so one rule finds them all. DATA_FILES in runner/build.mk
+ * lists what they hold.
+ */
+#ifndef RUNNER_PATHS_H
+#define RUNNER_PATHS_H
+
+#define DATA_PROGRAM "build/pmucheck"
+#define DATA_IMAGE "build/x86/pmu.flat"
+#define DATA_MODEL "build/libpmusim.so"
+#define DATA_ENTRIES "unittests.cfg"
+#define DATA_KNOWN_ISSUES "known-issues.cfg"
+
+/* The absolute path of a file, named as from the top of the checkout. Never to be freed. */
+const char *data_path(const char *relative);
+
+/* Makes an empty directory that goes at exit, if not removed sooner. Dies if it cannot. */
+char *scratch_new(void);
+void remove_tree(const char *path);
+
+#endif

@@ -1,0 +1,153 @@
+#include "runner/util.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Bounds the quadratic search for a near name. */
+#define COMPARED_LENGTH 64
+
+enum exit_code usage_exit_code = EXIT_SETUP;
+
+static G_GNUC_PRINTF(1, 0) void print_notice(const char *format, va_list arguments)
+{
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+
+	(void)fflush(stdout);
+	(void)fprintf(stderr, "pmucheck: %s\n", message);
+}
+
+void die(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_notice(format, arguments);
+	va_end(arguments);
+	exit((int)usage_exit_code);
+}
+
+void notice(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_notice(format, arguments);
+	va_end(arguments);
+}
+
+bool fail(GError **error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_propagate_error(error, g_error_new_valist(g_quark_from_static_string("pmucheck"), 0,
+						    format, arguments));
+	va_end(arguments);
+	return false;
+}
+
+char *printable(const char *bytes, gssize length)
+{
+	const char *end = bytes + (length < 0 ? strlen(bytes) : (size_t)length);
+	GString *text = g_string_sized_new(end - bytes);
+
+	while (bytes < end) {
+		gunichar character = g_utf8_get_char_validated(bytes, end - bytes);
+
+		if (g_unichar_validate(character) && g_unichar_isprint(character)) {
+			g_string_append_unichar(text, character);
+			bytes = g_utf8_next_char(bytes);
+		} else {
+			g_string_append_printf(text, "\\x%02x", (uint8_t)*bytes++);
+		}
+	}
+	return g_string_free(text, false);
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t a_length = strnlen(a, COMPARED_LENGTH), b_length = strnlen(b, COMPARED_LENGTH);
+	size_t row[COMPARED_LENGTH + 1];
+
+	for (size_t j = 0; j <= b_length; j++)
+		row[j] = j;
+	for (size_t i = 0; i < a_length; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 0; j < b_length; j++) {
+			size_t replace =
+				diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j]));
+
+			diagonal = row[j + 1];
+			row[j + 1] = MIN(replace, MIN(row[j], diagonal) + 1);
+		}
+	}
+	return row[b_length];
+}
+
+char *suggest(const char *typed, const GPtrArray *names)
+{
+	const char *nearest = NULL;
+	size_t least = SIZE_MAX;
+
+	for_each_in(const char, name, names) {
+		size_t distance = edit_distance(typed, name);
+
+		if (distance < least) {
+			least = distance;
+			nearest = name;
+		}
+	}
+	return nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : g_strdup("");
+}
+
+char *shell_join(const char *const *words)
+{
+	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+	GString *line = g_string_new(NULL);
+
+	for_each_string(word, words) {
+		bool is_plain = *word && !word[strspn(word, plain)];
+		g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+
+		g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+	}
+	return g_string_free(line, false);
+}
+
+const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max)
+{
+	bool is_hex = !g_ascii_strncasecmp(text, "0x", 2);
+	guint64 value;
+
+	if (!g_ascii_string_to_unsigned(is_hex ? text + 2 : text, is_hex ? 16 : 10, min, max,
+					&value, NULL))
+		die("%s must be a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
+		    ", not '%s'",
+		    what, min, max, text);
+	return value;
+}
+
+bool parse_duration(const char *text, double *seconds)
+{
+	static const char suffixes[] = "smhd";
+	static const double factors[] = { 1, 60, 3600, 86400 };
+	char *end;
+	double value = g_ascii_strtod(text, &end);
+	const char *suffix = *end ? strchr(suffixes, *end) : suffixes;
+
+	if (end == text || isnan(value) || value < 0 || !suffix || (*end && end[1]))
+		return false;
+	*seconds = value * factors[suffix - suffixes];
+	return true;
+}
+
+double seconds_now(void)
+{
+	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}

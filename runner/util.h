@@ -1,0 +1,57 @@
+/* Errors, messages and text. */
+#ifndef RUNNER_UTIL_H
+#define RUNNER_UTIL_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum exit_code {
+	EXIT_PASSED = 0,
+	EXIT_FAILED = 1,
+	EXIT_SETUP = 2,
+	EXIT_CRASHED = 3,
+	EXIT_NOTHING_RAN = 77,
+	EXIT_BISECT_SKIP = 125,
+	EXIT_BISECT_ABORT = 128,
+};
+
+/* Declares item, which points to each element of a GPtrArray in turn. */
+#define for_each_in(type, item, array)                                          \
+	for (type * item, **item##_at = (type **)(array)->pdata;                \
+	     item##_at && item##_at < (type **)(array)->pdata + (array)->len && \
+	     (item = *item##_at, true);                                         \
+	     item##_at++)
+
+/* Declares item, which is each string of a NULL-terminated vector in turn. NULL is empty. */
+#define for_each_string(item, vector)                                             \
+	for (const char *item, *const *item##_at = (const char *const *)(vector); \
+	     item##_at && (item = *item##_at); item##_at++)
+
+/* What die() exits with. */
+extern enum exit_code usage_exit_code;
+
+/* For a bad option or configuration. */
+G_NORETURN void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* One line on standard error. */
+void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Sets the error and returns false. */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Valid UTF-8 on one line, with \xNN for control characters and stray bytes. -1 means strlen. */
+char *printable(const char *bytes, gssize length);
+/* Gives "; did you mean 'NAME'?" for the nearest of the names, or "" if there are none. */
+char *suggest(const char *typed, const GPtrArray *names);
+/* The words as one would type them in a shell. */
+char *shell_join(const char *const *words);
+/* "s" unless the count is 1. */
+const char *plural(uint64_t count);
+
+/* Dies unless the text is a whole number in this range, decimal or with 0x. */
+uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max);
+/* Reads a duration as timeout(1) spells it. */
+bool parse_duration(const char *text, double *seconds);
+/* On the monotonic clock. */
+double seconds_now(void);
+
+#endif
