@@ -116,10 +116,12 @@ struct sim_model {
 	enum sim_answer (*rdmsr)(uint32_t cpu, uint32_t msr, uint64_t *value);
 	enum sim_answer (*wrmsr)(uint32_t cpu, uint32_t msr, uint64_t value);
 	/* Asked after the intercept test; the privilege test is the model's. */
-	enum sim_answer (*rdpmc)(uint32_t cpu, uint64_t rcx, uint8_t cpl, bool pce, uint64_t *value);
+	enum sim_answer (*rdpmc)(uint32_t cpu, uint64_t rcx, uint8_t cpl, bool pce,
+				 uint64_t *value);
 	void (*retire)(uint32_t cpu, const struct sim_insn *insn);
 	void (*interrupt)(uint32_t cpu, const struct sim_interrupt *interrupt);
-	/* The CPU woke from HLT after this many TSC ticks. Reported while instructions are traced. */
+	/* The CPU woke from HLT after this many TSC ticks. Reported while instructions are traced.
+	 */
 	void (*wake)(uint32_t cpu, uint64_t ticks);
 	/* Entry is reported after guest state is loaded, exit before host state is. Always. */
 	void (*vm_entry)(uint32_t cpu, uint8_t guest_cpl);

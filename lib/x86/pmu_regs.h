@@ -1,0 +1,137 @@
+/* Names of PMU registers and their bits. The simulator shares these names, and no logic. */
+#ifndef LIB_X86_PMU_REGS_H
+#define LIB_X86_PMU_REGS_H
+
+#include "lib/bits.h"
+
+#define MSR_PMC(i) (0xc1 + (i))
+#define MSR_PERFEVTSEL(i) (0x186 + (i))
+#define MSR_MISC_ENABLE 0x1a0
+#define MSR_DEBUGCTL 0x1d9
+#define MSR_FIXED_CTR(i) (0x309 + (i))
+#define MSR_PERF_METRICS 0x329
+#define MSR_PERF_CAPABILITIES 0x345
+#define MSR_FIXED_CTR_CTRL 0x38d
+#define MSR_GLOBAL_STATUS 0x38e
+#define MSR_GLOBAL_CTRL 0x38f
+#define MSR_GLOBAL_STATUS_RESET 0x390
+#define MSR_GLOBAL_STATUS_SET 0x391
+#define MSR_GLOBAL_INUSE 0x392
+#define MSR_FULL_PMC(i) (0x4c1 + (i))
+#define MSR_V6_PMC(i) (0x1900 + 4 * (i))
+#define MSR_V6_PERFEVTSEL(i) (0x1901 + 4 * (i))
+#define MSR_V6_FIXED_CTR(i) (0x1980 + 4 * (i))
+
+/* Later counters have only the version 6 addresses. */
+#define LEGACY_GENERAL_COUNTERS 8
+#define LEGACY_FIXED_COUNTERS 4
+
+#define MSR_K7_SELECT(i) (0xc0010000 + (i))
+#define MSR_K7_COUNTER(i) (0xc0010004 + (i))
+#define MSR_CORE_SELECT(i) (0xc0010200 + 2 * (i))
+#define MSR_CORE_COUNTER(i) (0xc0010201 + 2 * (i))
+#define MSR_AMD_GLOBAL_STATUS 0xc0000300
+#define MSR_AMD_GLOBAL_CTRL 0xc0000301
+#define MSR_AMD_GLOBAL_STATUS_CLEAR 0xc0000302
+#define MSR_AMD_GLOBAL_STATUS_SET 0xc0000303
+
+#define K7_COUNTERS 4
+#define CORE_EXTENSION_COUNTERS 6
+#define AMD_COUNTER_WIDTH 48
+
+/* Event selectors. An event code is the unit mask and event number, in place. */
+#define SELECT_EVENT BITS(7, 0)
+#define SELECT_UMASK BITS(15, 8)
+#define SELECT_USR BIT(16)
+#define SELECT_OS BIT(17)
+#define SELECT_RINGS (SELECT_USR | SELECT_OS)
+#define SELECT_EDGE BIT(18)
+#define SELECT_PIN_CONTROL BIT(19)
+#define SELECT_INT BIT(20)
+#define SELECT_ANY_THREAD BIT(21)
+#define SELECT_ENABLE BIT(22)
+#define SELECT_INVERT BIT(23)
+#define SELECT_CMASK(n) ((uint64_t)(n) << 24)
+#define SELECT_IN_TX BIT(32)
+#define SELECT_IN_TXCP BIT(33)
+#define SELECT_ADAPTIVE BIT(34)
+#define SELECT_LBR_LOGGING BIT(35)
+#define SELECT_EQUAL BIT(36)
+#define SELECT_NO_USER_RDPMC BIT(37)
+#define SELECT_UMASK2 BITS(47, 40)
+#define SELECT_AMD_EVENT_HIGH BITS(35, 32)
+#define SELECT_AMD_GUEST_ONLY BIT(40)
+#define SELECT_AMD_HOST_ONLY BIT(41)
+
+#define AMD_EVENT(event, umask) (((uint64_t)(event) >> 8 << 32) | (umask) << 8 | ((event)&0xff))
+#define IN_TXCP_COUNTER 2
+
+/* One counter's field in FIXED_CTR_CTRL. */
+#define FIXED_OS BIT(0)
+#define FIXED_USR BIT(1)
+#define FIXED_ANY_THREAD BIT(2)
+#define FIXED_PMI BIT(3)
+#define FIXED_ADAPTIVE BIT(32)
+#define FIXED_NO_USER_RDPMC BIT(33)
+#define FIXED_FIELD(i, bits) ((uint64_t)(bits) << (4 * (i)))
+
+/* Global control and status. */
+#define GLOBAL_FIXED_BASE 32
+#define GLOBAL_FIXED(i) BIT(GLOBAL_FIXED_BASE + (i))
+#define GLOBAL_METRICS BIT(48)
+#define STATUS_LBR_FROZEN BIT(58)
+#define STATUS_COUNTERS_FROZEN BIT(59)
+#define STATUS_DS_BUFFER BIT(62)
+#define STATUS_CONDITION_CHANGED BIT(63)
+#define INUSE_PMI BIT(63)
+
+#define CAPABILITY_FREEZE_IN_SMM BIT(12)
+#define CAPABILITY_FULL_WIDTH BIT(13)
+#define CAPABILITY_PEBS_BASELINE BIT(14)
+#define CAPABILITY_METRICS BIT(15)
+
+#define DEBUGCTL_LBR BIT(0)
+#define DEBUGCTL_BTF BIT(1)
+#define DEBUGCTL_FREEZE_LBR BIT(11)
+#define DEBUGCTL_FREEZE_COUNTERS BIT(12)
+#define DEBUGCTL_FREEZE_IN_SMM BIT(14)
+
+#define MISC_ENABLE_FAST_STRINGS BIT(0)
+#define MISC_ENABLE_PERFMON BIT(7)
+#define MISC_ENABLE_NO_BTS BIT(11)
+#define MISC_ENABLE_NO_PEBS BIT(12)
+
+#define RDPMC_METRICS 0x20000000u
+#define RDPMC_FIXED 0x40000000u
+#define RDPMC_FAST 0x80000000u
+
+#define LVT_NMI 0x400u
+#define LVT_DELIVERY_MODE 0x700u
+#define LVT_MASKED 0x10000u
+
+#define CPUID_PERFMON 0xa
+#define CPUID_PERFMON_EXTENDED 0x23
+#define CPUID_AMD_FEATURES 0x80000001
+#define CPUID_AMD_PERFMON 0x80000022
+
+#define CPUID_1_ECX_DTES64 BIT(2)
+#define CPUID_1_ECX_PDCM BIT(15)
+#define CPUID_1_EDX_DS BIT(21)
+#define CPUID_7_EBX_HLE BIT(4)
+#define CPUID_7_EBX_RTM BIT(11)
+#define CPUID_7_EDX_ARCH_LBR BIT(19)
+#define CPUID_7_1_EAX_PERFMON_EXTENDED BIT(8)
+#define CPUID_A_EDX_NO_ANY_THREAD BIT(15)
+#define CPUID_23_EAX_COUNTERS BIT(1)
+#define CPUID_23_EAX_EVENTS BIT(3)
+#define CPUID_23_EBX_UMASK2 BIT(0)
+#define CPUID_23_EBX_EQUAL BIT(1)
+#define CPUID_23_EBX_NO_USER_RDPMC BIT(2)
+#define CPUID_AMD_ECX_SVM BIT(2)
+#define CPUID_AMD_ECX_CORE_EXTENSION BIT(23)
+#define CPUID_AMD_ECX_DF_COUNTERS BIT(24)
+#define CPUID_AMD_ECX_L3_COUNTERS BIT(28)
+#define CPUID_AMD_PERFMON_V2 BIT(0)
+#define CPUID_AMD_PERFMON_FREEZE BIT(2)
+
+#endif

@@ -1,0 +1,138 @@
+/* How events advance counters, and how an overflow becomes an interrupt. */
+#include "sim/pmu.h"
+
+void pmu_decode_select(uint64_t select, struct counting *counting)
+{
+	*counting = (struct counting){
+		.event = event_of_select(select),
+		.locally_enabled = select & SELECT_ENABLE,
+		.in_ring0 = select & SELECT_OS,
+		.in_ring3 = select & SELECT_USR,
+		.in_host = true,
+		.in_guest = true,
+		.interrupts = select & SELECT_INT,
+		.invert = select & SELECT_INVERT,
+		.edge = select & SELECT_EDGE,
+		.cmask = FIELD(select, 31, 24),
+	};
+}
+
+static bool needs_memory_trace(enum sim_event event)
+{
+	return event == EV_LLC_REFERENCES || event == EV_LLC_MISSES;
+}
+
+void pmu_refresh(struct pmu *pmu)
+{
+	uint32_t trace = pmu->extra_trace;
+
+	pmu->running = 0;
+	for_each_bit(slot, counter_slots()) {
+		struct counting *counting = &pmu->counters[slot].counting;
+
+		machine.ops.decode(pmu, slot, counting);
+		if (!counting->locally_enabled || !counting->globally_enabled ||
+		    !(pmu->in_guest ? counting->in_guest : counting->in_host))
+			continue;
+		pmu->running |= BIT(slot);
+		trace |= SIM_TRACE_INSNS;
+		if (needs_memory_trace(counting->event))
+			trace |= SIM_TRACE_MEMORY;
+	}
+	machine.host->set_trace(pmu->cpu, trace);
+}
+
+void pmu_add(struct pmu *pmu, uint32_t slot, uint64_t amount)
+{
+	struct pmu_counter *counter = &pmu->counters[slot];
+	const uint64_t sum = counter->count + amount;
+
+	counter->count = sum & counter_mask();
+	if (sum > counter_mask())
+		machine.ops.overflow(pmu, slot);
+}
+
+/* What a counter with CMASK or edge detection adds for @cycles cycles of @events events each. */
+static uint32_t filter_cycles(struct pmu_counter *counter, uint32_t cycles, uint32_t events)
+{
+	const struct counting *counting = &counter->counting;
+	const bool held_before = counter->condition_held;
+
+	if (!cycles)
+		return 0;
+	counter->condition_held =
+		counting->cmask ? (events >= counting->cmask) != counting->invert : events > 0;
+	if (!counter->condition_held)
+		return 0;
+	return counting->edge ? !held_before : cycles;
+}
+
+static void count(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	struct pmu_counter *counter = &pmu->counters[slot];
+	const struct counting *counting = &counter->counting;
+	const uint32_t cycles = activity->events[EV_CYCLES];
+	uint32_t events = activity->events[counting->event];
+
+	if (!(activity->cpl ? counting->in_ring3 : counting->in_ring0))
+		return;
+	if (counting->cmask || counting->edge) {
+		/* An event that comes every cycle is spread evenly; others fall in the last one. */
+		if (!cycles || events >= cycles) {
+			events = filter_cycles(counter, cycles, cycles ? events / cycles : 0);
+		} else {
+			const uint32_t before_last = filter_cycles(counter, cycles - 1, 0);
+
+			events = before_last + filter_cycles(counter, 1, events);
+		}
+	}
+	if (counting->event == EV_SLOTS && slot == FIXED(3) &&
+	    (pmu->global_control & GLOBAL_METRICS))
+		for (uint32_t part = 0; part < METRIC_PARTS; part++)
+			pmu->metrics[part] += activity->events[EV_RETIRING + part];
+	pmu_add(pmu, slot, events);
+}
+
+void pmu_observe(struct pmu *pmu, const struct activity *activity)
+{
+	for (uint64_t left = pmu->running; left; left &= left - 1)
+		machine.ops.count(pmu, __builtin_ctzll(left), activity);
+}
+
+static void overflow(struct pmu *pmu, uint32_t slot)
+{
+	pmu->status |= BIT(slot);
+	if (pmu->counters[slot].counting.interrupts)
+		machine.ops.signal(pmu);
+}
+
+static void freeze(struct pmu *pmu)
+{
+	const bool is_legacy = machine.profile.vendor == SIM_INTEL && machine.profile.version < 4;
+
+	if (!(pmu->debugctl & DEBUGCTL_FREEZE_COUNTERS))
+		return;
+	if (is_legacy)
+		pmu->global_control = 0;
+	else
+		pmu->status |= STATUS_COUNTERS_FROZEN;
+	pmu_refresh(pmu);
+}
+
+static void signal_interrupt(struct pmu *pmu)
+{
+	const uint32_t lvtpc = machine.host->read_lvtpc(pmu->cpu);
+
+	freeze(pmu);
+	if (lvtpc & LVT_MASKED)
+		return;
+	if (machine.profile.vendor == SIM_INTEL)
+		machine.host->write_lvtpc(pmu->cpu, lvtpc | LVT_MASKED);
+	machine.host->deliver(pmu->cpu, lvtpc);
+}
+
+const struct pmu_ops counting_ops = {
+	.count = count,
+	.overflow = overflow,
+	.signal = signal_interrupt,
+};

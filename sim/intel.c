@@ -1,0 +1,264 @@
+/* Intel's architectural PMU registers, versions 1 to 6. */
+#include "sim/pmu.h"
+
+#define MISC_ENABLE_READ_ONLY (MISC_ENABLE_PERFMON | MISC_ENABLE_NO_BTS | MISC_ENABLE_NO_PEBS)
+
+static const struct profile *const profile = &machine.profile;
+
+enum write_rule {
+	WRITE_PLAIN,
+	WRITE_SIGN_EXTENDED,
+};
+
+/* A register that holds what was written. Setting any other bit faults. */
+struct storage {
+	uint64_t *value;
+	uint64_t writable;
+	enum write_rule rule;
+};
+
+static bool has_metrics(void)
+{
+	return profile->capabilities & CAPABILITY_METRICS;
+}
+
+static uint64_t select_bits(uint32_t index)
+{
+	uint64_t bits = BITS(31, 0);
+
+	if (profile->version < 3)
+		bits &= ~SELECT_ANY_THREAD;
+	if (profile->has_hle)
+		bits |= SELECT_IN_TX | (index == IN_TXCP_COUNTER ? SELECT_IN_TXCP : 0);
+	if (profile->version >= 6)
+		bits |= SELECT_UMASK2;
+	return bits;
+}
+
+static uint64_t fixed_control_bits(void)
+{
+	const uint64_t field =
+		FIXED_OS | FIXED_USR | FIXED_PMI | (profile->version >= 3 ? FIXED_ANY_THREAD : 0);
+	uint64_t bits = 0;
+
+	for_each_bit(index, profile->fixed_bitmap)
+		bits |= FIXED_FIELD(index, field);
+	return bits;
+}
+
+static uint64_t global_control_bits(void)
+{
+	return counter_slots() | (has_metrics() ? GLOBAL_METRICS : 0);
+}
+
+static uint64_t status_bits(void)
+{
+	return global_control_bits() | STATUS_DS_BUFFER | STATUS_CONDITION_CHANGED |
+	       (profile->version >= 4 ? STATUS_LBR_FROZEN | STATUS_COUNTERS_FROZEN : 0);
+}
+
+static uint64_t debugctl_bits(void)
+{
+	uint64_t bits = DEBUGCTL_LBR | DEBUGCTL_BTF;
+
+	if (profile->version >= 2 && profile->has_pdcm)
+		bits |= DEBUGCTL_FREEZE_LBR | DEBUGCTL_FREEZE_COUNTERS | DEBUGCTL_FREEZE_IN_SMM;
+	return bits;
+}
+
+static struct storage find_storage(struct pmu *pmu, uint32_t msr)
+{
+	const uint64_t general = low_bits(profile->general_counters);
+	const uint64_t legacy_fixed = profile->fixed_bitmap & low_bits(LEGACY_FIXED_COUNTERS);
+	const bool full_width = profile->capabilities & CAPABILITY_FULL_WIDTH;
+	const bool v6 = profile->version >= 6;
+	uint32_t i;
+
+	if (msr_in_bank(msr, MSR_PMC(0), 1, general, &i))
+		return (struct storage){ &pmu->counters[i].count, UINT64_MAX, WRITE_SIGN_EXTENDED };
+	if ((full_width && msr_in_bank(msr, MSR_FULL_PMC(0), 1, general, &i)) ||
+	    (v6 && msr_in_bank(msr, MSR_V6_PMC(0), 4, general, &i)))
+		return (struct storage){ &pmu->counters[i].count, counter_mask(), WRITE_PLAIN };
+	if (msr_in_bank(msr, MSR_PERFEVTSEL(0), 1, general, &i) ||
+	    (v6 && msr_in_bank(msr, MSR_V6_PERFEVTSEL(0), 4, general, &i)))
+		return (struct storage){ &pmu->counters[i].select, select_bits(i), WRITE_PLAIN };
+	if (msr_in_bank(msr, MSR_FIXED_CTR(0), 1, legacy_fixed, &i) ||
+	    (v6 && msr_in_bank(msr, MSR_V6_FIXED_CTR(0), 4, profile->fixed_bitmap, &i)))
+		return (struct storage){ &pmu->counters[FIXED(i)].count, counter_mask(),
+					 WRITE_PLAIN };
+	if (msr == MSR_FIXED_CTR_CTRL && profile->version >= 2)
+		return (struct storage){ &pmu->fixed_control, fixed_control_bits(), WRITE_PLAIN };
+	if (msr == MSR_GLOBAL_CTRL && profile->version >= 2)
+		return (struct storage){ &pmu->global_control, global_control_bits(), WRITE_PLAIN };
+	if (msr == MSR_DEBUGCTL)
+		return (struct storage){ &pmu->debugctl, debugctl_bits(), WRITE_PLAIN };
+	return (struct storage){ 0 };
+}
+
+/* An address that some version of the PMU uses faults on the versions that do not. */
+static enum sim_answer absent(uint32_t msr)
+{
+	static const uint32_t ranges[][2] = {
+		{ MSR_PMC(0), MSR_PMC(7) },
+		{ MSR_PERFEVTSEL(0), MSR_PERFEVTSEL(7) },
+		{ MSR_FIXED_CTR(0), MSR_FIXED_CTR(6) },
+		{ MSR_PERF_METRICS, MSR_PERF_METRICS },
+		{ MSR_PERF_CAPABILITIES, MSR_PERF_CAPABILITIES },
+		{ MSR_FIXED_CTR_CTRL, MSR_GLOBAL_INUSE },
+		{ MSR_FULL_PMC(0), MSR_FULL_PMC(7) },
+		{ MSR_V6_PMC(0), MSR_V6_FIXED_CTR(31) },
+	};
+
+	for_each_in(range, ranges)
+		if (msr >= (*range)[0] && msr <= (*range)[1])
+			return SIM_FAULT;
+	return SIM_NOT_MINE;
+}
+
+static uint64_t in_use(const struct pmu *pmu)
+{
+	uint64_t bits = 0;
+
+	for_each_bit(slot, counter_slots()) {
+		const struct pmu_counter *counter = &pmu->counters[slot];
+
+		if (slot < FIXED(0) ? counter->select & SELECT_EVENT
+				    : counter->counting.locally_enabled)
+			bits |= BIT(slot);
+		if (counter->counting.interrupts)
+			bits |= INUSE_PMI;
+	}
+	return bits;
+}
+
+/* Four fractions of 0xff. Rounding each running total makes them add up. */
+static uint64_t metrics(const struct pmu *pmu)
+{
+	uint64_t total = 0, so_far = 0, given = 0, value = 0;
+
+	for_each_in(part, pmu->metrics)
+		total += *part;
+	for (uint32_t part = 0; total && part < METRIC_PARTS; part++) {
+		so_far += pmu->metrics[part];
+		value |= (so_far * 0xff / total - given) << (8 * part);
+		given = so_far * 0xff / total;
+	}
+	return value;
+}
+
+static enum sim_answer intel_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	const struct storage storage = find_storage(pmu, msr);
+
+	if (storage.value)
+		*value = *storage.value;
+	else if (msr == MSR_MISC_ENABLE)
+		*value = pmu->misc_enable;
+	else if (msr == MSR_PERF_CAPABILITIES && profile->has_pdcm)
+		*value = profile->capabilities;
+	else if (msr == MSR_PERF_METRICS && has_metrics())
+		*value = metrics(pmu);
+	else if (msr == MSR_GLOBAL_STATUS && profile->version >= 2)
+		*value = pmu->status;
+	else if ((msr == MSR_GLOBAL_STATUS_RESET && profile->version >= 2) ||
+		 (msr == MSR_GLOBAL_STATUS_SET && profile->version >= 4))
+		*value = 0;
+	else if (msr == MSR_GLOBAL_INUSE && profile->version >= 4)
+		*value = in_use(pmu);
+	else
+		return absent(msr);
+	return SIM_DONE;
+}
+
+static enum sim_answer intel_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	const struct storage storage = find_storage(pmu, msr);
+	const bool names_status_bits = !(value & ~status_bits());
+
+	if (storage.value && storage.rule == WRITE_SIGN_EXTENDED)
+		*storage.value = (uint64_t)(int32_t)value & counter_mask();
+	else if (storage.value && (value & ~storage.writable))
+		return SIM_FAULT;
+	else if (storage.value)
+		*storage.value = value;
+	else if (msr == MSR_MISC_ENABLE)
+		pmu->misc_enable = (value & ~MISC_ENABLE_READ_ONLY) |
+				   (pmu->misc_enable & MISC_ENABLE_READ_ONLY);
+	else if (msr == MSR_PERF_METRICS && has_metrics())
+		for (uint32_t part = 0; part < METRIC_PARTS; part++)
+			pmu->metrics[part] = (uint8_t)(value >> (8 * part));
+	else if (msr == MSR_GLOBAL_STATUS_RESET && profile->version >= 2 && names_status_bits)
+		pmu->status &= ~value;
+	else if (msr == MSR_GLOBAL_STATUS_SET && profile->version >= 4 && names_status_bits)
+		pmu->status |= value;
+	else
+		return absent(msr);
+	pmu_refresh(pmu);
+	return SIM_DONE;
+}
+
+static enum sim_answer intel_rdpmc(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+				   uint64_t *value)
+{
+	const uint32_t type = rcx & BITS(31, 16), index = rcx & BITS(15, 0);
+
+	if (cpl && !pce)
+		return SIM_FAULT;
+	if (!type && index < profile->general_counters)
+		*value = pmu->counters[index].count;
+	else if (type == RDPMC_FIXED && index < 8 && (profile->fixed_bitmap & BIT(index)))
+		*value = pmu->counters[FIXED(index)].count;
+	else if (type == RDPMC_METRICS && !index && has_metrics())
+		*value = metrics(pmu);
+	else
+		return SIM_FAULT;
+	return SIM_DONE;
+}
+
+static void intel_decode(struct pmu *pmu, uint32_t slot, struct counting *counting)
+{
+	if (slot < FIXED(0)) {
+		pmu_decode_select(pmu->counters[slot].select, counting);
+		/* No transaction ever runs here. */
+		if (pmu->counters[slot].select & SELECT_IN_TX)
+			counting->event = EV_NOTHING;
+	} else {
+		const uint64_t field = pmu->fixed_control >> (4 * (slot - FIXED(0)));
+
+		*counting = (struct counting){
+			.event = event_of_fixed_counter(slot - FIXED(0)),
+			.locally_enabled = field & (FIXED_OS | FIXED_USR),
+			.in_ring0 = field & FIXED_OS,
+			.in_ring3 = field & FIXED_USR,
+			.in_host = true,
+			.in_guest = true,
+			.interrupts = field & FIXED_PMI,
+		};
+	}
+	counting->globally_enabled =
+		(pmu->global_control & BIT(slot)) && !(pmu->status & STATUS_COUNTERS_FROZEN);
+}
+
+static void intel_reset(struct pmu *pmu, bool is_init)
+{
+	pmu->in_guest = false;
+	if (!is_init) {
+		*pmu = (struct pmu){
+			.cpu = pmu->cpu,
+			.global_control = low_bits(profile->general_counters),
+			.misc_enable = MISC_ENABLE_FAST_STRINGS | MISC_ENABLE_NO_BTS |
+				       MISC_ENABLE_NO_PEBS |
+				       (profile->version ? MISC_ENABLE_PERFMON : 0),
+		};
+	}
+	pmu_refresh(pmu);
+}
+
+const struct pmu_ops intel_ops = {
+	.reset = intel_reset,
+	.cpuid = intel_cpuid,
+	.rdmsr = intel_rdmsr,
+	.wrmsr = intel_wrmsr,
+	.rdpmc = intel_rdpmc,
+	.decode = intel_decode,
+};

@@ -1,0 +1,266 @@
+/* What real CPUs legally do to an exact count. No check may fail because of anything here. */
+#include <string.h>
+
+#include "lib/random.h"
+#include "sim/noise.h"
+#include "sim/pmu.h"
+
+/* The habits of this run's machine. Distances are in instructions. */
+static struct {
+	uint32_t skid;
+	bool status_skids_too;
+	uint32_t exit_gap;
+	uint32_t smi_gap;
+	uint32_t interrupt_events;
+	uint32_t crossing_events;
+	bool crossing_counts_in_new_ring;
+	bool never_misses;
+	bool boots_dirty;
+} habits;
+
+struct cpu_noise {
+	uint32_t until_exit, until_smi, until_stall, until_late;
+	uint32_t cold_instructions;
+	uint64_t late_overflows, late_interrupting;
+	bool late_signal, has_booted, has_flushed;
+};
+
+static struct cpu_noise cpus[SIM_MAX_CPUS];
+static struct pmu_ops exact;
+static uint64_t random_state;
+
+static uint32_t below(uint32_t limit)
+{
+	return random_below(&random_state, limit);
+}
+
+static uint32_t around(uint32_t mean)
+{
+	return mean / 4 + below(mean * 3 / 2) + 1;
+}
+
+static void add_events(struct pmu *pmu, uint8_t cpl, uint32_t instructions, uint32_t branches,
+		       uint32_t cycles)
+{
+	const struct activity extra = {
+		.events = { [EV_INSTRUCTIONS] = instructions,
+			    [EV_BRANCHES] = branches,
+			    [EV_CYCLES] = cycles },
+		.cpl = cpl,
+	};
+
+	pmu_observe(pmu, &extra);
+}
+
+static void start_skid(struct pmu *pmu)
+{
+	struct cpu_noise *cpu = &cpus[pmu->cpu];
+
+	if (!cpu->until_late)
+		cpu->until_late = 1 + habits.skid / 2 + below(habits.skid / 2 + 1);
+	pmu->extra_trace |= SIM_TRACE_INSNS;
+}
+
+static void end_skid(struct pmu *pmu)
+{
+	struct cpu_noise *cpu = &cpus[pmu->cpu];
+	const bool signals = cpu->late_signal || cpu->late_interrupting;
+
+	pmu->status |= cpu->late_overflows;
+	cpu->late_overflows = cpu->late_interrupting = cpu->until_late = cpu->late_signal = 0;
+	pmu->extra_trace = 0;
+	if (signals)
+		exact.signal(pmu);
+	pmu_refresh(pmu);
+}
+
+/* A hypervisor learns of an overflow only from the host's own, late, interrupt. */
+static void noisy_overflow(struct pmu *pmu, uint32_t slot)
+{
+	struct cpu_noise *cpu = &cpus[pmu->cpu];
+
+	if (!habits.status_skids_too || !habits.skid) {
+		exact.overflow(pmu, slot);
+		return;
+	}
+	cpu->late_overflows |= BIT(slot);
+	if (pmu->counters[slot].counting.interrupts)
+		cpu->late_interrupting |= BIT(slot);
+	start_skid(pmu);
+}
+
+static void noisy_signal(struct pmu *pmu)
+{
+	if (!habits.skid) {
+		exact.signal(pmu);
+		return;
+	}
+	cpus[pmu->cpu].late_signal = true;
+	start_skid(pmu);
+}
+
+/* A real VM exit drains the pipeline, and with it an interrupt on its way. */
+static void noisy_vm_exit(struct pmu *pmu)
+{
+	if (cpus[pmu->cpu].until_late)
+		end_skid(pmu);
+	exact.vm_exit(pmu);
+}
+
+static void noisy_resume(struct pmu *pmu, uint8_t cpl)
+{
+	exact.resume(pmu, cpl);
+	add_events(pmu, cpl, machine.profile.entry_adds_instruction,
+		   machine.profile.entry_adds_branch, 20 + below(400));
+}
+
+static bool is_due(uint32_t *countdown, uint32_t mean_gap)
+{
+	if (*countdown && --*countdown)
+		return false;
+	*countdown = around(mean_gap);
+	return true;
+}
+
+static void retire_across_rings(struct pmu *pmu, const struct sim_insn *insn)
+{
+	struct sim_insn crossing = *insn;
+
+	if (habits.crossing_counts_in_new_ring)
+		crossing.cpl = insn->next_cpl;
+	exact.retire(pmu, &crossing);
+	add_events(pmu, crossing.cpl, habits.crossing_events, habits.crossing_events, 50);
+}
+
+static void noisy_retire(struct pmu *pmu, const struct sim_insn *insn)
+{
+	struct cpu_noise *cpu = &cpus[pmu->cpu];
+
+	if (cpu->cold_instructions) {
+		cpu->cold_instructions--;
+		pmu->pending.events[EV_CYCLES] += 14;
+	}
+	if (is_due(&cpu->until_stall, 200))
+		pmu->pending.events[EV_CYCLES] += below(120);
+	if (insn->cpl != insn->next_cpl)
+		retire_across_rings(pmu, insn);
+	else
+		exact.retire(pmu, insn);
+
+	if (is_due(&cpu->until_exit, habits.exit_gap)) {
+		machine.ops.resume(pmu, insn->next_cpl);
+		cpu->cold_instructions = below(300);
+	}
+	if (habits.smi_gap && is_due(&cpu->until_smi, habits.smi_gap)) {
+		const uint32_t instructions = 200 + below(3000);
+
+		add_events(pmu, 0, instructions, instructions / 6, instructions * 3);
+	}
+	if (cpu->until_late && !--cpu->until_late)
+		end_skid(pmu);
+}
+
+static void noisy_interrupt(struct pmu *pmu, const struct sim_interrupt *interrupt)
+{
+	const uint32_t events = habits.interrupt_events + !below(16);
+
+	exact.interrupt(pmu, interrupt);
+	add_events(pmu, interrupt->cpl, events, events, 50 + below(200));
+}
+
+static void noisy_count(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const enum sim_event event = pmu->counters[slot].counting.event;
+
+	/* A prefetcher that beats all but a flush, and a predictor that sees loops end. */
+	if (habits.never_misses && activity->insn) {
+		if (event == EV_LLC_MISSES && !cpus[pmu->cpu].has_flushed)
+			return;
+		if (event == EV_MISPREDICTS && activity->insn->branch == SIM_BRANCH_NOT_TAKEN)
+			return;
+	}
+	exact.count(pmu, slot, activity);
+}
+
+static void noisy_access(struct pmu *pmu, enum sim_access kind, uint64_t linear, uint64_t physical)
+{
+	if (kind == SIM_ACCESS_FLUSH_LINE)
+		cpus[pmu->cpu].has_flushed = true;
+	exact.access(pmu, kind, linear, physical);
+}
+
+/* Done at the first look, not at reset: the firmware's own run then needs no tracing. */
+static void leave_firmware_state(struct pmu *pmu)
+{
+	const uint64_t cycles = machine.profile.vendor == SIM_AMD ? 0x76 : 0x3c;
+
+	if (cpus[pmu->cpu].has_booted || !habits.boots_dirty)
+		return;
+	cpus[pmu->cpu].has_booted = true;
+	for_each_bit(slot, counter_slots()) {
+		pmu->counters[slot].count = random_next(&random_state) & counter_mask() >> 1;
+		if (slot >= FIXED(0))
+			pmu->fixed_control |= FIXED_FIELD(slot - FIXED(0), below(4));
+		else if (below(2))
+			pmu->counters[slot].select = cycles | SELECT_RINGS | SELECT_ENABLE;
+	}
+	if (machine.profile.version >= 2) {
+		pmu->global_control |= random_next(&random_state) & counter_slots();
+		pmu->status = random_next(&random_state) & counter_slots();
+	}
+	pmu_refresh(pmu);
+}
+
+static enum sim_answer noisy_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	if (exact.rdmsr(pmu, msr, value) == SIM_DONE)
+		leave_firmware_state(pmu);
+	return exact.rdmsr(pmu, msr, value);
+}
+
+static enum sim_answer noisy_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	uint64_t old;
+
+	noisy_rdmsr(pmu, msr, &old);
+	cpus[pmu->cpu].has_flushed = false;
+	return exact.wrmsr(pmu, msr, value);
+}
+
+void noise_attach(uint64_t seed)
+{
+	static const uint32_t skids[] = { 0, 4, 120, 2000, 12000, 40000 };
+	static const uint32_t exit_gaps[] = { 20000, 100000, 1000000 };
+	static const uint32_t smi_gaps[] = { 0, 150000, 2000000 };
+	static const uint8_t reference_dividers[] = { 1, 2, 26, 104 };
+
+	random_state = seed;
+	memset(cpus, 0, sizeof(cpus));
+	habits.skid = skids[below(ARRAY_SIZE(skids))];
+	habits.exit_gap = exit_gaps[below(ARRAY_SIZE(exit_gaps))];
+	habits.smi_gap = smi_gaps[below(ARRAY_SIZE(smi_gaps))];
+	habits.interrupt_events = below(3);
+	habits.crossing_events = below(3);
+	habits.crossing_counts_in_new_ring = below(2);
+	habits.never_misses = below(2);
+	/* In the lab, Linux does these two for real: it resets the PMU, and its KVM runs late. */
+	habits.boots_dirty = below(2) && machine.plays_hypervisor;
+	habits.status_skids_too = below(2) && machine.plays_hypervisor;
+	machine.profile.reference_divider =
+		reference_dividers[below(ARRAY_SIZE(reference_dividers))];
+	for_each_in(cpu, cpus)
+		cpu->cold_instructions = 20000;
+
+	exact = machine_wrap(&(struct pmu_ops){
+		.rdmsr = noisy_rdmsr,
+		.wrmsr = noisy_wrmsr,
+		.retire = noisy_retire,
+		.interrupt = noisy_interrupt,
+		.access = noisy_access,
+		.vm_exit = noisy_vm_exit,
+		.resume = noisy_resume,
+		.count = noisy_count,
+		.overflow = noisy_overflow,
+		.signal = noisy_signal,
+	});
+}

@@ -1,0 +1,9 @@
+#ifndef SIM_NOISE_H
+#define SIM_NOISE_H
+
+#include <stdint.h>
+
+/* Wraps the model in the imprecision that real CPUs are allowed. The seed picks how much. */
+void noise_attach(uint64_t seed);
+
+#endif

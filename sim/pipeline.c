@@ -1,0 +1,131 @@
+/* The events that instructions cause. Cycle costs are invented, but repeatable. */
+#include <string.h>
+
+#include "sim/pmu.h"
+
+#define INSTRUCTION_CYCLES 2
+#define BRANCH_CYCLES 3
+#define MISPREDICT_CYCLES 12
+#define MISS_CYCLES 40
+#define INTERRUPT_CYCLES 30
+#define SLOTS_PER_CYCLE 4
+
+static bool is_conditional(enum sim_branch branch)
+{
+	return branch == SIM_BRANCH_CONDITIONAL || branch == SIM_BRANCH_NOT_TAKEN;
+}
+
+/* A two-bit saturating predictor. */
+static bool mispredicts(struct pmu *pmu, const struct sim_insn *insn)
+{
+	uint8_t *history = &pmu->branch_history[insn->ip % sizeof(pmu->branch_history)];
+	const bool taken = insn->branch == SIM_BRANCH_CONDITIONAL;
+	const bool predicted = *history >= 2;
+
+	if (taken && *history < 3)
+		++*history;
+	else if (!taken && *history > 0)
+		--*history;
+	return predicted != taken;
+}
+
+static void divide_slots(uint32_t *events)
+{
+	events[EV_SLOTS] = events[EV_CYCLES] * SLOTS_PER_CYCLE;
+	events[EV_RETIRING] = events[EV_INSTRUCTIONS];
+	events[EV_BAD_SPECULATION] = events[EV_MISPREDICTS] * MISPREDICT_CYCLES * SLOTS_PER_CYCLE;
+	events[EV_FRONTEND_BOUND] = events[EV_BRANCHES] * SLOTS_PER_CYCLE;
+	events[EV_BACKEND_BOUND] = events[EV_SLOTS] - events[EV_RETIRING] -
+				   events[EV_BAD_SPECULATION] - events[EV_FRONTEND_BOUND];
+}
+
+static void pass_time(struct pmu *pmu, uint32_t *events, uint32_t ticks)
+{
+	const uint32_t divider = machine.profile.reference_divider;
+
+	events[EV_TSC] = ticks;
+	pmu->reference_remainder += ticks;
+	if (divider && pmu->reference_remainder >= divider) {
+		events[EV_REFERENCE] = pmu->reference_remainder / divider;
+		pmu->reference_remainder %= divider;
+	}
+}
+
+static void retire(struct pmu *pmu, const struct sim_insn *insn)
+{
+	struct activity *activity = &pmu->pending;
+	uint32_t *events = activity->events;
+
+	events[EV_INSTRUCTIONS] = events[EV_OP_CACHE] = 1;
+	events[EV_BRANCHES] = insn->branch != SIM_BRANCH_NONE;
+	events[EV_CONDITIONAL_BRANCHES] = is_conditional(insn->branch);
+	events[EV_MISPREDICTS] = is_conditional(insn->branch) && mispredicts(pmu, insn);
+	events[EV_CYCLES] += (events[EV_BRANCHES] ? BRANCH_CYCLES : INSTRUCTION_CYCLES) +
+			     events[EV_MISPREDICTS] * MISPREDICT_CYCLES + insn->repeats;
+	divide_slots(events);
+	pass_time(pmu, events, insn->ticks);
+	activity->cpl = insn->cpl;
+	activity->insn = insn;
+	pmu_observe(pmu, activity);
+	memset(activity, 0, sizeof(*activity));
+
+	if (machine.plays_hypervisor && insn->exit != SIM_EXIT_NONE)
+		machine.ops.resume(pmu, insn->next_cpl);
+}
+
+static void take_interrupt(struct pmu *pmu, const struct sim_interrupt *interrupt)
+{
+	pmu->pending.events[EV_CYCLES] += INTERRUPT_CYCLES;
+	if (machine.plays_hypervisor && interrupt->exit != SIM_EXIT_NONE)
+		machine.ops.resume(pmu, interrupt->cpl);
+}
+
+/* Every clock that a counter can see stops in HLT. */
+static void wake(struct pmu *pmu, uint64_t ticks)
+{
+	(void)pmu;
+	(void)ticks;
+}
+
+static void access_memory(struct pmu *pmu, enum sim_access kind, uint64_t linear, uint64_t physical)
+{
+	uint32_t *events = pmu->pending.events;
+
+	(void)linear;
+	if (kind == SIM_ACCESS_FLUSH_LINE)
+		cache_flush_line(&pmu->cache, physical);
+	if (kind != SIM_ACCESS_LOAD && kind != SIM_ACCESS_STORE)
+		return;
+	if (!cache_touch(&pmu->cache, physical)) {
+		events[EV_LLC_REFERENCES]++;
+		events[EV_LLC_MISSES]++;
+		events[EV_CYCLES] += MISS_CYCLES;
+	}
+}
+
+static void vm_exit(struct pmu *pmu)
+{
+	pmu->in_guest = false;
+	pmu_refresh(pmu);
+}
+
+/* AMD counts VMRUN as a branch of the guest's. Intel counts nothing. */
+static void resume(struct pmu *pmu, uint8_t cpl)
+{
+	const struct activity vmrun = {
+		.events = { [EV_INSTRUCTIONS] = 1, [EV_BRANCHES] = 1, [EV_CYCLES] = BRANCH_CYCLES },
+		.cpl = cpl,
+	};
+
+	if (machine.profile.vendor == SIM_AMD)
+		pmu_observe(pmu, &vmrun);
+}
+
+const struct pmu_ops pipeline_ops = {
+	.retire = retire,
+	.interrupt = take_interrupt,
+	.wake = wake,
+	.access = access_memory,
+	.vm_exit = vm_exit,
+	.resume = resume,
+};

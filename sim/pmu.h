@@ -1,0 +1,153 @@
+/* One CPU's PMU, and the entry points that noise and faults wrap. */
+#ifndef SIM_PMU_H
+#define SIM_PMU_H
+
+#include "lib/x86/pmu_regs.h"
+#include "sim/cache.h"
+#include "sim/profile.h"
+#include "sim/sim.h"
+
+/* Counters are indexed by their bit in the global registers. */
+#define COUNTER_SLOTS 40
+#define FIXED(i) (GLOBAL_FIXED_BASE + (i))
+
+enum sim_event {
+	EV_NOTHING,
+	EV_CYCLES,
+	EV_INSTRUCTIONS,
+	EV_REFERENCE,
+	EV_TSC,
+	EV_LLC_REFERENCES,
+	EV_LLC_MISSES,
+	EV_BRANCHES,
+	EV_CONDITIONAL_BRANCHES,
+	EV_MISPREDICTS,
+	EV_OP_CACHE,
+	EV_SLOTS,
+	/* The parts of EV_SLOTS, in the order of PERF_METRICS. */
+	EV_RETIRING,
+	EV_BAD_SPECULATION,
+	EV_FRONTEND_BOUND,
+	EV_BACKEND_BOUND,
+	EV_COUNT,
+};
+
+#define METRIC_PARTS 4
+
+/* What happened in a few cycles. */
+struct activity {
+	uint32_t events[EV_COUNT];
+	uint8_t cpl;
+	const struct sim_insn *insn; /* NULL unless an instruction retired */
+};
+
+/* What a counter's control bits ask for. */
+struct counting {
+	enum sim_event event;
+	bool locally_enabled, globally_enabled;
+	bool in_ring0, in_ring3;
+	bool in_host, in_guest;
+	bool interrupts, invert, edge;
+	uint8_t cmask;
+};
+
+struct pmu_counter {
+	uint64_t count;
+	uint64_t select;
+	struct counting counting;
+	bool condition_held; /* in the last cycle, for edge detection */
+};
+
+/* Free of pointers, so that a saved machine can hold it. */
+struct pmu {
+	uint32_t cpu;
+	struct pmu_counter counters[COUNTER_SLOTS];
+	uint64_t fixed_control, global_control, status, debugctl, misc_enable;
+	uint64_t metrics[METRIC_PARTS];
+	uint64_t running; /* counters whose enables all agree */
+	uint32_t extra_trace; /* what a wrapper wants traced whatever is running */
+	bool in_guest, svme;
+	uint32_t reference_remainder;
+	uint8_t branch_history[256];
+	struct cache cache;
+	struct activity pending; /* memory events of the instruction in flight */
+};
+
+struct pmu_ops {
+	void (*reset)(struct pmu *pmu, bool is_init);
+	void (*cpuid)(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
+	enum sim_answer (*rdmsr)(struct pmu *pmu, uint32_t msr, uint64_t *value);
+	enum sim_answer (*wrmsr)(struct pmu *pmu, uint32_t msr, uint64_t value);
+	enum sim_answer (*rdpmc)(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+				 uint64_t *value);
+	void (*retire)(struct pmu *pmu, const struct sim_insn *insn);
+	void (*interrupt)(struct pmu *pmu, const struct sim_interrupt *interrupt);
+	void (*wake)(struct pmu *pmu, uint64_t ticks);
+	void (*access)(struct pmu *pmu, enum sim_access kind, uint64_t linear, uint64_t physical);
+	void (*vm_exit)(struct pmu *pmu);
+	/* A hypervisor, real or stand-in, resumes its guest. */
+	void (*resume)(struct pmu *pmu, uint8_t cpl);
+	/* The steps from a counter's controls to its interrupt. */
+	void (*decode)(struct pmu *pmu, uint32_t slot, struct counting *counting);
+	void (*count)(struct pmu *pmu, uint32_t slot, const struct activity *activity);
+	void (*overflow)(struct pmu *pmu, uint32_t slot);
+	void (*signal)(struct pmu *pmu);
+};
+
+struct machine {
+	const struct sim_host *host;
+	struct profile profile;
+	bool plays_hypervisor;
+	/* The model, wrapped by any noise and then by any fault. */
+	struct pmu_ops ops;
+	struct pmu cpus[SIM_MAX_CPUS];
+};
+
+extern struct machine machine;
+
+/* Replaces each entry point of machine.ops that @wrapper has, and returns the old ones. */
+struct pmu_ops machine_wrap(const struct pmu_ops *wrapper);
+
+static inline uint64_t counter_slots(void)
+{
+	return low_bits(machine.profile.general_counters) | (uint64_t)machine.profile.fixed_bitmap
+								    << GLOBAL_FIXED_BASE;
+}
+
+static inline uint64_t counter_mask(void)
+{
+	return low_bits(machine.profile.width);
+}
+
+/* Whether @msr is first + i * stride for one of the counters i in @bitmap. */
+static inline bool msr_in_bank(uint32_t msr, uint32_t first, uint32_t stride, uint64_t bitmap,
+			       uint32_t *index)
+{
+	*index = (msr - first) / stride;
+	return (msr - first) % stride == 0 && *index < 32 && (bitmap & BIT(*index));
+}
+
+/* Each vendor's registers: reset, cpuid, rdmsr, wrmsr, rdpmc and decode. */
+extern const struct pmu_ops intel_ops, amd_ops;
+void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
+void cpuid_set_signature(struct sim_cpuid *answer);
+
+/* From instructions to events: retire, interrupt, wake, access, vm_exit and resume. */
+extern const struct pmu_ops pipeline_ops;
+
+/* From events to counts and interrupts: count, overflow and signal. */
+extern const struct pmu_ops counting_ops;
+void pmu_decode_select(uint64_t select, struct counting *counting);
+/* Works out again which counters run. Call it after any change to a control register. */
+void pmu_refresh(struct pmu *pmu);
+void pmu_observe(struct pmu *pmu, const struct activity *activity);
+void pmu_add(struct pmu *pmu, uint32_t slot, uint64_t amount);
+
+/* The event that a selector names on this profile. */
+enum sim_event event_of_select(uint64_t select);
+enum sim_event event_of_fixed_counter(uint32_t index);
+
+/* Makes the stand-in hypervisor deny these events. False if the list is malformed. */
+bool filter_attach(const char *events);
+
+#endif

@@ -1,0 +1,40 @@
+/* What one simulated CPU has. */
+#ifndef SIM_PROFILE_H
+#define SIM_PROFILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "sim/catalog.h"
+
+enum sim_vendor {
+	SIM_INTEL,
+	SIM_AMD,
+};
+
+struct profile {
+	struct sim_profile_info info;
+	enum sim_vendor vendor;
+	uint8_t family;
+	uint8_t model;
+	/* Intel's version, or 2 for AMD's PerfMonV2. */
+	uint8_t version;
+	uint8_t general_counters;
+	uint8_t fixed_bitmap;
+	uint8_t width;
+	/* Intel: how many architectural events CPUID describes, and which of them are absent. */
+	uint8_t listed_events;
+	uint16_t absent_events;
+	/* TSC ticks in one tick of the reference-cycle event on a general counter. */
+	uint8_t reference_divider;
+	bool has_pdcm;
+	bool has_hle;
+	uint64_t capabilities;
+	/* Atom errata, which noise brings out: a VM entry counts as these events. */
+	bool entry_adds_instruction;
+	bool entry_adds_branch;
+};
+
+const struct profile *profile_find(const char *name);
+
+#endif
