@@ -13,6 +13,8 @@ SANITIZED_OBJECTS = $(RUNNER_SOURCES:%.c=build/asan/%.o)
 
 all: build/pmucheck
 
+include runner/lab/build.mk
+
 build/host/%.o: %.c
 	@mkdir -p $(@D)
 	$(HOST_CC) $(HOST_CFLAGS) $(RUNNER_CFLAGS) -c -o $@ $<

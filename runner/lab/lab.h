@@ -14,6 +14,9 @@ struct lab_request {
 	const struct machine_options *machine;
 	const char *const *copies; /* besides the machine's; may be NULL */
 	const char *const *argv;
+	/* Absolute paths that go into a tar archive, an open file, after the command; or NULL. */
+	const char *const *returned;
+	int returned_archive;
 };
 
 /* The channels carry any byte unchanged. Those that are read reach their end when the lab does. */
@@ -21,10 +24,11 @@ struct lab {
 	struct child *emulator;
 	int in, out, err; /* the command's standard streams */
 	int console; /* the kernel's */
-	struct lab_private *private;
+	int status; /* for lab_finish() */
+	char *scratch;
 };
 
-/* Fetches and builds what is missing, with progress on standard error. Returns as it boots. */
+/* Fetches and builds what is missing, with progress on standard error. Returns as it resumes. */
 struct lab *lab_start(const struct lab_request *request, GError **error);
 /* Ends the lab at once and frees it. Returns the command's exit status, or -1 if it gave none. */
 int lab_finish(struct lab *lab);

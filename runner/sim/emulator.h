@@ -1,0 +1,22 @@
+/* How to start the emulator, for the sim and the lab alike. */
+#ifndef RUNNER_SIM_EMULATOR_H
+#define RUNNER_SIM_EMULATOR_H
+
+#include "runner/child.h"
+#include "runner/options.h"
+
+/* Runs scripts/NAME with these arguments, and returns what it prints. It explains its failures. */
+char *run_script(const char *name, const char *const *arguments, const char *const *environment,
+		 GError **error);
+
+/* Downloads and builds it if need be. */
+bool emulator_prepare(GError **error);
+/* Adds the program and the settings that all machines share. */
+void emulator_arguments(GStrvBuilder *argv, const struct machine_options *machine, uint32_t cpus);
+/* Adds what selects the model, but not its noise or fault. */
+void emulator_model(GStrvBuilder *environment, const struct machine_options *machine);
+void emulator_imperfections(GStrvBuilder *environment, const struct machine_options *machine);
+
+void add_formatted(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,113 @@
+/* The sim: GRUB boots the guest from a disk made for this one boot. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "runner/machine.h"
+#include "runner/sim/emulator.h"
+#include "sim/sim.h"
+
+/* The disk holds GRUB, its script where scripts/build-grub tells it to look, and the image. */
+#define SECTOR_BYTES 512
+#define SCRIPT_SECTOR 1024
+#define IMAGE_SECTOR 1152
+/* The emulator infers a geometry from the size. */
+#define CYLINDER_BYTES (16 * 63 * SECTOR_BYTES)
+#define IMAGE_MAX_MEGABYTES 64
+
+static char *grub;
+
+bool sim_prepare(GError **error)
+{
+	if (!emulator_prepare(error))
+		return false;
+	grub = grub ?: run_script("build-grub", NULL, NULL, error);
+	return grub;
+}
+
+static void pad_to(GString *disk, size_t size)
+{
+	size_t used = disk->len;
+
+	g_string_set_size(disk, size);
+	memset(disk->str + used, 0, size - used);
+}
+
+static size_t round_up(size_t size, size_t unit)
+{
+	return (size + unit - 1) / unit * unit;
+}
+
+static void append_script(GString *disk, const char *cmdline, size_t image_size)
+{
+	g_auto(GStrv) words = g_strsplit_set(cmdline, " \t\n", -1);
+
+	g_string_append_printf(disk, "multiboot (hd0)%d+%zu", IMAGE_SECTOR,
+			       round_up(image_size, SECTOR_BYTES) / SECTOR_BYTES);
+	for_each_string(word, words) {
+		g_autofree char *quoted = g_shell_quote(word);
+
+		if (*word)
+			g_string_append_printf(disk, " %s", quoted);
+	}
+	/* If GRUB refuses the image, it says why on the serial port and resets the machine. */
+	g_string_append(disk, "\nboot\nreboot\n");
+}
+
+static bool write_disk(const struct boot *boot, const char *scratch, GError **error)
+{
+	g_autoptr(GMappedFile) loader = g_mapped_file_new(grub, false, error);
+	g_autoptr(GMappedFile) image = loader ? g_mapped_file_new(boot->image, false, error) : NULL;
+	g_autofree char *path = g_build_filename(scratch, "disk", NULL);
+	g_autoptr(GString) disk = g_string_new(NULL);
+
+	if (!image)
+		return false;
+
+	size_t image_size = g_mapped_file_get_length(image);
+
+	if (!image_size || image_size > IMAGE_MAX_MEGABYTES << 20)
+		return fail(error, "%s is empty, or larger than the sim's %d MB", boot->image,
+			    IMAGE_MAX_MEGABYTES);
+	g_string_append_len(disk, g_mapped_file_get_contents(loader),
+			    g_mapped_file_get_length(loader));
+	pad_to(disk, SCRIPT_SECTOR * SECTOR_BYTES);
+	append_script(disk, boot->cmdline ?: "", image_size);
+	if (disk->len > IMAGE_SECTOR * SECTOR_BYTES)
+		return fail(error, "the guest's command line is too long");
+	pad_to(disk, IMAGE_SECTOR * SECTOR_BYTES);
+	g_string_append_len(disk, g_mapped_file_get_contents(image), image_size);
+	if (!g_file_set_contents_full(path, disk->str, disk->len, G_FILE_SET_CONTENTS_NONE, 0600,
+				      error))
+		return false;
+	return !truncate(path, round_up(disk->len, CYLINDER_BYTES)) ||
+	       fail(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+struct child *sim_start(const struct boot *boot, const char *scratch, GError **error)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+
+	if (boot->smp > SIM_MAX_CPUS) {
+		fail(error, "the sim has at most %d CPUs, not %u", SIM_MAX_CPUS, boot->smp);
+		return NULL;
+	}
+	if (!write_disk(boot, scratch, error))
+		return NULL;
+	emulator_arguments(words, boot->machine, MAX(boot->smp, 1));
+	/* The firmware's delays pass quickly on a slow clock. */
+	g_strv_builder_add_many(words, "cpu: ips=4000000, ignore_bad_msrs=0", "megs: 128",
+				"ata0-master: type=disk, path=disk", "boot: disk", NULL);
+	emulator_model(variables, boot->machine);
+	emulator_imperfections(variables, boot->machine);
+	if (boot->filtered_events)
+		add_formatted(variables, "PMUSIM_FILTERED_EVENTS=%s", boot->filtered_events);
+
+	g_auto(GStrv) argv = g_strv_builder_end(words);
+	g_auto(GStrv) environment = g_strv_builder_end(variables);
+
+	return child_start((const char *const *)argv,
+			   &(struct child_setup){ .directory = scratch,
+						  .environment = (const char *const *)environment },
+			   error);
+}

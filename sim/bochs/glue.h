@@ -1,0 +1,80 @@
+/*
+ * What the parts of the glue share. The environment sets the machine up:
+ *
+ *   PMUSIM_MODEL, PMUSIM_PROFILE   the model's library and profile
+ *   PMUSIM_FAULT, PMUSIM_NOISE, PMUSIM_FILTERED_EVENTS   its other options
+ *   PMUSIM_LAB=boot      boot ./vmlinux with ./initramfs and PMUSIM_CMDLINE, and save to ./machine
+ *   PMUSIM_LAB=resume    go on from ./machine
+ *   PMUSIM_COSTS=FILE    append the instructions and VM exits so far, at each line of output
+ */
+#ifndef SIM_BOCHS_GLUE_H
+#define SIM_BOCHS_GLUE_H
+
+#include "bochs.h"
+#include "cpu/cpu.h"
+#include "cpu/apic.h"
+#include "cpu/cpuid.h"
+#include "iodev/iodev.h"
+#include "memory/memory-bochs.h"
+#include "pc_system.h"
+
+extern "C" {
+#include "sim/sim.h"
+}
+
+constexpr size_t PAGE_BYTES = 4096;
+
+enum class role {
+	sim,
+	lab_boot,
+	lab_resume
+};
+
+/* machine.cc */
+extern enum role role;
+extern uint64_t idle_ticks;
+[[noreturn]] void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[noreturn]] void power_off(int status);
+/* Calls the action when the running instruction has completed. */
+void between_instructions(void (*action)());
+void write_fully(int fd, const void *data, size_t size);
+void watch_for_boot(BX_CPU_C *cpu, unsigned vector);
+
+/* model.cc */
+extern const struct sim_model *model;
+void attach_model();
+bool read_linear(uint32_t id, uint64_t address, void *data, size_t size);
+bool write_linear(uint32_t id, uint64_t address, const void *data, size_t size);
+
+/* trace.cc */
+extern uint64_t instructions_retired; /* once count_instructions() was called */
+void count_instructions();
+void set_trace(uint32_t id, uint32_t trace);
+void trace_reset(BX_CPU_C *cpu);
+void trace_entered_guest(BX_CPU_C *cpu);
+void trace_leaves_guest(BX_CPU_C *cpu, bool completes_instruction);
+void trace_back_in_host(BX_CPU_C *cpu);
+
+/* vm.cc */
+extern uint64_t vm_exits;
+
+/* serial.cc */
+void add_serial_port();
+void flush_serial_port();
+
+/* costs.cc */
+void open_costs();
+void record_costs(const void *output, size_t size);
+
+/* hostcall.cc */
+bool answer_hostcall(BX_CPU_C *cpu, cpuid_function_t *answer);
+
+/* linux.cc */
+void load_linux();
+
+/* snapshot.cc */
+void lay_out_memory();
+void save_machine();
+void restore_machine();
+
+#endif

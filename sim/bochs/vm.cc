@@ -1,0 +1,76 @@
+/* VM entries and exits. Bochs offers VMX's controls for the PMU's registers, but ignores them. */
+#include "glue.h"
+
+constexpr uint32_t MSR_DEBUGCTL = 0x1d9;
+constexpr uint32_t MSR_PERF_GLOBAL_CTRL = 0x38f;
+
+uint64_t vm_exits;
+
+/* Zero is valid even where the register is absent. */
+static bool load_msr(BX_CPU_C *cpu, uint32_t msr, uint64_t value)
+{
+	return model->wrmsr(cpu->bx_cpuid, msr, value) != SIM_FAULT || !value;
+}
+
+static void save_msr(BX_CPU_C *cpu, uint32_t msr, unsigned field)
+{
+	uint64_t value;
+
+	if (model->rdmsr(cpu->bx_cpuid, msr, &value) == SIM_DONE)
+		cpu->VMwrite64(field, value);
+}
+
+bool glue_vmx_load_guest(BX_CPU_C *cpu)
+{
+	const auto &controls = cpu->vmcs.vmentry_ctrls;
+
+	if (controls.LOAD_DBG_CTRLS() &&
+	    !load_msr(cpu, MSR_DEBUGCTL, cpu->VMread64(VMCS_64BIT_GUEST_IA32_DEBUGCTL)))
+		return false;
+	return !controls.LOAD_PERF_GLOBAL_CTRL_MSR() ||
+	       load_msr(cpu, MSR_PERF_GLOBAL_CTRL,
+			cpu->VMread64(VMCS_64BIT_GUEST_IA32_PERF_GLOBAL_CTRL));
+}
+
+void glue_vm_entry(BX_CPU_C *cpu)
+{
+	trace_entered_guest(cpu);
+	model->vm_entry(cpu->bx_cpuid, cpu->get_cpl());
+}
+
+static void leave_guest(BX_CPU_C *cpu, bool completes_instruction)
+{
+	vm_exits++;
+	trace_leaves_guest(cpu, completes_instruction);
+	model->vm_exit(cpu->bx_cpuid);
+}
+
+void glue_vmx_exit(BX_CPU_C *cpu, Bit32u reason)
+{
+	const auto &controls = cpu->vmcs.vmexit_ctrls1;
+
+	if (!cpu->in_vmx_guest) /* a failed entry */
+		return;
+	leave_guest(cpu,
+		    IS_TRAP_LIKE_VMEXIT(reason) && cpu->get_instruction_pointer() != cpu->prev_rip);
+	if (controls.SAVE_DBG_CTRLS())
+		save_msr(cpu, MSR_DEBUGCTL, VMCS_64BIT_GUEST_IA32_DEBUGCTL);
+	if (controls.SAVE_PERF_GLOBAL_CTRL())
+		save_msr(cpu, MSR_PERF_GLOBAL_CTRL, VMCS_64BIT_GUEST_IA32_PERF_GLOBAL_CTRL);
+}
+
+void glue_vmx_load_host(BX_CPU_C *cpu)
+{
+	load_msr(cpu, MSR_DEBUGCTL, 0);
+	if (cpu->vmcs.vmexit_ctrls1.LOAD_PERF_GLOBAL_CTRL_MSR())
+		load_msr(cpu, MSR_PERF_GLOBAL_CTRL,
+			 cpu->VMread64(VMCS_64BIT_HOST_IA32_PERF_GLOBAL_CTRL));
+	trace_back_in_host(cpu);
+}
+
+void glue_svm_exit(BX_CPU_C *cpu)
+{
+	if (cpu->in_svm_guest)
+		leave_guest(cpu, false);
+	trace_back_in_host(cpu);
+}
