@@ -1,0 +1,66 @@
+/* Declaring checks, and what they can say. docs/writing-a-check.md is the tutorial. */
+#ifndef LIB_CHECK_H
+#define LIB_CHECK_H
+
+#include "lib/bits.h"
+#include "lib/protocol.h"
+#include "lib/text.h"
+
+enum basis {
+	SPEC, /* the manual requires it */
+	PRACTICE, /* real CPUs do it, and real software relies on it */
+};
+
+struct check {
+	const char *id;
+	enum basis basis;
+	uint64_t needs;
+	void (*run)(void);
+	const char *catalog_record;
+};
+
+#define CHECK_AT(line, id, basis, needs, record)                                         \
+	static void check_##line(void);                                                  \
+	static const struct check *const check_entry_##line                              \
+		__attribute__((used, section(".checks"))) =                              \
+			&(const struct check){ id, basis, needs, check_##line, record }; \
+	static void check_##line(void)
+#define CHECK_AT_LINE(line, ...) CHECK_AT(line, __VA_ARGS__)
+#define CHECK(id, basis, needs, rule) \
+	CHECK_AT_LINE(__LINE__, id, basis, needs, CATALOG_MARK id "\t" #basis "\t" #needs "\t" rule)
+
+/* Runs the checks that the command line selects, and says how the machine should exit. */
+enum guest_exit run_checks(void);
+
+/* Both ends are included. */
+struct range {
+	int64_t min, max;
+};
+
+#define EXACTLY(n) ((struct range){ (n), (n) })
+#define AT_LEAST(n) ((struct range){ (n), INT64_MAX })
+#define BETWEEN(min, max) ((struct range){ (min), (max) })
+
+static inline bool in_range(int64_t value, struct range range)
+{
+	return value >= range.min && value <= range.max;
+}
+
+/* A case label, such as "gp2/branches": no spaces, colons or commas. The last few stay valid. */
+const char *label(const char *format, ...) PRINTF_LIKE(1);
+
+/* Each is one case. It returns whether it held, and the check goes on either way. */
+bool expect_that(const char *name, bool holds, const char *expected, const char *observed);
+bool expect_count(const char *name, int64_t observed, struct range expected);
+bool expect_bits(const char *name, uint64_t observed, uint64_t expected);
+
+/* Gives the reason to print if the check ends without a case. */
+void skip(const char *reason);
+/* A measurement: worth knowing, but not a rule. */
+void info(const char *format, ...) PRINTF_LIKE(1);
+/* One line of the serial protocol. */
+void print_line(const char *format, ...) PRINTF_LIKE(1);
+/* The test broke, which is not to say that the machine is wrong. */
+__attribute__((noreturn)) void abort_run(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

@@ -1,0 +1,91 @@
+#include "lib/cmdline.h"
+#include "lib/protocol.h"
+
+static char text[GUEST_CMDLINE_MAX + 1];
+static size_t text_length;
+
+bool cmdline_set(const char *source)
+{
+	const size_t length = span_of(source).length;
+
+	text_length = length <= GUEST_CMDLINE_MAX ? length : 0;
+	for (size_t i = 0; i < text_length; i++)
+		text[i] = (char)((uint8_t)source[i] < ' ' ? ' ' : source[i]);
+	return text_length == length;
+}
+
+bool cmdline_flag(const char *flag)
+{
+	for (struct span rest = { text, text_length }; rest.length;)
+		if (span_is(span_split(&rest, ' '), flag))
+			return true;
+	return false;
+}
+
+bool cmdline_next(const char *key, struct span *value)
+{
+	const char *from = value->start ? value->start + value->length : text;
+
+	for (struct span rest = { from, text + text_length - from }; rest.length;) {
+		*value = span_split(&rest, ' ');
+		if (span_is(span_split(value, '='), key) && value->length)
+			return true;
+	}
+	return false;
+}
+
+bool cmdline_lists(const char *key, const char *item)
+{
+	for (struct span value = { 0 }; cmdline_next(key, &value);)
+		for (struct span rest = value; rest.length;)
+			if (span_is(span_split(&rest, ','), item))
+				return true;
+	return false;
+}
+
+enum reach {
+	REACH_NOTHING,
+	REACH_OTHER_CASES,
+	REACH_THIS_CASE,
+	REACH_WHOLE_CHECK,
+};
+
+/* How much of a check the "key=GLOB[:CASE,...]" words name. */
+static enum reach reach_of(const char *key, const char *id, const char *label)
+{
+	enum reach reach = REACH_NOTHING;
+
+	for (struct span value = { 0 }; cmdline_next(key, &value);) {
+		struct span cases = value;
+
+		if (!glob_matches(span_split(&cases, ':'), id))
+			continue;
+		if (!cases.length)
+			return REACH_WHOLE_CHECK;
+		if (reach == REACH_NOTHING)
+			reach = REACH_OTHER_CASES;
+		while (label && cases.length)
+			if (glob_matches(span_split(&cases, ','), label))
+				reach = REACH_THIS_CASE;
+	}
+	return reach;
+}
+
+static bool selects_all(void)
+{
+	struct span value = { 0 };
+
+	return !cmdline_next("check", &value);
+}
+
+bool check_is_selected(const char *id)
+{
+	return (selects_all() || reach_of("check", id, NULL) != REACH_NOTHING) &&
+	       reach_of("skip", id, NULL) != REACH_WHOLE_CHECK;
+}
+
+bool case_is_selected(const char *id, const char *label)
+{
+	return (selects_all() || reach_of("check", id, label) >= REACH_THIS_CASE) &&
+	       reach_of("skip", id, label) < REACH_THIS_CASE;
+}

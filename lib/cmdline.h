@@ -1,0 +1,19 @@
+/* The guest's command line: words of the form "flag" and "key=value". Unknown ones are ignored. */
+#ifndef LIB_CMDLINE_H
+#define LIB_CMDLINE_H
+
+#include "lib/text.h"
+
+/* Keeps a copy. False if it is longer than GUEST_CMDLINE_MAX. */
+bool cmdline_set(const char *text);
+bool cmdline_flag(const char *flag);
+/* Steps through the values of one key. Start with a zeroed @value. */
+bool cmdline_next(const char *key, struct span *value);
+/* Whether some "key=a,b,c" has this item. */
+bool cmdline_lists(const char *key, const char *item);
+
+/* What check= and skip= select. */
+bool check_is_selected(const char *id);
+bool case_is_selected(const char *id, const char *label);
+
+#endif

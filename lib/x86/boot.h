@@ -1,0 +1,15 @@
+/* What every boot protocol is turned into. */
+#ifndef LIB_X86_BOOT_H
+#define LIB_X86_BOOT_H
+
+#include <stdint.h>
+
+struct boot_info {
+	const char *cmdline;
+};
+
+/* Called by start.S with what the boot loader left in EAX and EBX. */
+__attribute__((noreturn)) void boot_main(uint32_t magic, const void *loader_data);
+__attribute__((noreturn)) void kernel_main(const struct boot_info *boot);
+
+#endif

@@ -1,0 +1,99 @@
+/* Discovery of AMD's core PMU. */
+#include "lib/x86/cpu.h"
+#include "lib/x86/pmu_caps.h"
+
+#define PROBE_VALUE 0x5eed
+
+/*
+ * No CPUID bit can deny the legacy counters, so try them. Any that holds a value will do: one
+ * broken counter is a failure to report, not a missing PMU.
+ */
+static bool some_counter_holds_a_value(void)
+{
+	for (uint32_t i = 0; i < K7_COUNTERS; i++) {
+		uint64_t value;
+
+		wrmsr_safe(MSR_K7_SELECT(i), 0);
+		wrmsr_safe(MSR_K7_COUNTER(i), PROBE_VALUE);
+		if (rdmsr_safe(MSR_K7_COUNTER(i), &value) == NO_FAULT && value)
+			return true;
+	}
+	return false;
+}
+
+static void add_counter(struct pmu_caps *caps, uint32_t i, bool has_extension)
+{
+	struct counter *c = caps_add_counter(caps, false, i, AMD_COUNTER_WIDTH);
+
+	if (has_extension)
+		caps_add_alias(c, (struct alias){ ALIAS_CORE_EXTENSION, MSR_CORE_COUNTER(i),
+						  MSR_CORE_SELECT(i), false });
+	if (i < K7_COUNTERS)
+		caps_add_alias(
+			c, (struct alias){ ALIAS_K7, MSR_K7_COUNTER(i), MSR_K7_SELECT(i), false });
+	/* The amd area has the rules for the upper half. */
+	c->select_writable = BITS(31, 0) & ~(SELECT_PIN_CONTROL | SELECT_ANY_THREAD);
+	c->select_reserved = ~(c->select_writable | SELECT_AMD_EVENT_HIGH | SELECT_AMD_GUEST_ONLY |
+			       SELECT_AMD_HOST_ONLY);
+}
+
+static void add_global_registers(struct pmu_caps *caps, bool can_freeze)
+{
+	const uint64_t bits = caps->counter_bits;
+	const uint64_t frozen = can_freeze ? STATUS_LBR_FROZEN | STATUS_COUNTERS_FROZEN : 0;
+	const uint64_t never_status = ~(bits | STATUS_LBR_FROZEN | STATUS_COUNTERS_FROZEN);
+
+	caps->version = 2;
+	caps->status_msr = MSR_AMD_GLOBAL_STATUS;
+	caps->global_control = (struct shared_register){ MSR_AMD_GLOBAL_CTRL, bits, ~bits };
+	caps->status_clear = (struct shared_register){ MSR_AMD_GLOBAL_STATUS_CLEAR, bits | frozen,
+						       never_status };
+	caps->status_set =
+		(struct shared_register){ MSR_AMD_GLOBAL_STATUS_SET, bits, never_status };
+	caps->freeze = can_freeze ? FREEZE_SETS_STATUS : FREEZE_NONE;
+}
+
+static void add_events(struct pmu_caps *caps)
+{
+	uint32_t family = caps->family, model = caps->model;
+	/* A guest can be shown any model, and only the real one decides what a code means. */
+	const bool is_known = caps_host_cpu(&family, &model) || !caps->is_virtual;
+	const bool is_zen4 = family == 0x19 && ((model >= 0x10 && model < 0x20) || model >= 0x60);
+
+	caps_add_event(caps, EVENT_CYCLES, AMD_EVENT(0x76, 0));
+	caps_add_event(caps, EVENT_INSTRUCTIONS, AMD_EVENT(0xc0, 0));
+	caps_add_event(caps, EVENT_BRANCHES, AMD_EVENT(0xc2, 0));
+	caps_add_event(caps, EVENT_BRANCH_MISSES, AMD_EVENT(0xc3, 0));
+	if (is_known && (is_zen4 || family >= 0x1a))
+		caps_add_event(caps, EVENT_REF_CYCLES, AMD_EVENT(0x120, 1));
+	caps->max_cmask = family >= 0x15 ? 15 : 3;
+}
+
+void amd_discover(struct pmu_caps *caps)
+{
+	const struct cpuid features = cpuid(CPUID_AMD_FEATURES, 0);
+	const struct cpuid perfmon = cpuid(CPUID_AMD_PERFMON, 0);
+	const bool has_v2 = perfmon.eax & CPUID_AMD_PERFMON_V2;
+	const bool has_extension = features.ecx & CPUID_AMD_ECX_CORE_EXTENSION;
+	uint32_t count = has_extension ? CORE_EXTENSION_COUNTERS : K7_COUNTERS;
+
+	if (!some_counter_holds_a_value()) {
+		caps->absence = "AMD's legacy counters do not hold a value";
+		return;
+	}
+	if (has_v2)
+		count = FIELD(perfmon.ebx, 3, 0);
+	for (uint32_t i = 0; i < count; i++)
+		add_counter(caps, i, has_extension || has_v2);
+	if (has_v2)
+		add_global_registers(caps, perfmon.eax & CPUID_AMD_PERFMON_FREEZE);
+	add_events(caps);
+
+	/* The indexes from 6 up belong to the uncore, where there is one. */
+	if (count < CORE_EXTENSION_COUNTERS || !(features.ecx & CPUID_AMD_ECX_DF_COUNTERS))
+		caps->bad_rdpmc_indexes[caps->bad_rdpmc_count++] = count;
+	caps->bad_rdpmc_indexes[caps->bad_rdpmc_count++] = 0x100;
+	caps->bad_rdpmc_indexes[caps->bad_rdpmc_count++] = 0x10000;
+	caps->bad_rdpmc_indexes[caps->bad_rdpmc_count++] = RDPMC_METRICS;
+	caps->bad_rdpmc_bits = RDPMC_FAST | RDPMC_FIXED;
+}

@@ -1,0 +1,31 @@
+ENTRY(multiboot_entry)
+
+PHDRS
+{
+	text PT_LOAD FLAGS(5);
+	data PT_LOAD FLAGS(6);
+}
+
+SECTIONS
+{
+	. = 4M;
+	.text : {
+		KEEP(*(.boot_headers))
+		*(.text .text.*)
+	} :text
+	.rodata : {
+		*(.rodata .rodata.*)
+		. = ALIGN(8);
+		checks_start = .;
+		KEEP(*(.checks))
+		checks_end = .;
+		fixups_start = .;
+		KEEP(*(.fixups))
+		fixups_end = .;
+	} :text
+	. = ALIGN(4K);
+	.data : { *(.data .data.*) } :data
+	.bss : { *(.bss .bss.*) *(COMMON) } :data
+	image_end = .;
+	/DISCARD/ : { *(.comment .eh_frame .note.*) }
+}

@@ -1,0 +1,168 @@
+#include "lib/x86/measure.h"
+#include "lib/x86/window.h"
+
+#define CALIBRATION_PASSES 8
+#define CALIBRATION_TRIES 5
+/* How much more than the branch counter shows an erratum may add. */
+#define ERRATUM_SLACK 2
+
+_Static_assert(offsetof(struct window, faulting_msr) == WINDOW_FAULTING_MSR, "see window.S");
+
+void execute_counted(const struct selection *selections, uint32_t count, struct run run)
+{
+	struct cpu *cpu = this_cpu();
+	struct msr_write open[MAX_COUNTERS + 1], close[MAX_COUNTERS + 1];
+	struct window window = {
+		.open = open,
+		.close = close,
+		.code = run.work->code,
+		.passes = run.passes,
+		.argument = run.has_argument ? run.argument : (uintptr_t)cpu->scratch,
+		.ring3_stack =
+			run.in_ring3 ? cpu->ring3_stack + ARRAY_SIZE(cpu->ring3_stack) : NULL,
+		.ring0_stack_slot = &cpu->tables.tss.sp0,
+	};
+	const struct counter *first = count ? selections[0].counter : NULL;
+
+	if (run.before)
+		run.before(first);
+	for (uint32_t i = 0; i < count; i++)
+		open[i] = counter_selection(selections[i].counter, selections[i].select);
+	for (uint32_t i = 0; i < count; i++)
+		close[i] = counter_selection(selections[i].counter,
+					     selections[i].select & ~SELECT_ENABLE);
+	open[count].msr = close[count].msr = 0;
+	run_window(&window);
+	if (run.after)
+		run.after(first);
+	report_msr_fault("wrmsr", window.faulting_msr, window.fault);
+}
+
+void execute(struct run run)
+{
+	execute_counted(NULL, 0, run);
+}
+
+uint64_t count_from(const struct counter *c, uint64_t select, uint64_t preset, struct run run)
+{
+	counter_write(c, preset);
+	execute_counted(&(struct selection){ c, select }, 1, run);
+	return counter_read(c);
+}
+
+static int64_t least(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+int64_t count_least(const struct counter *c, uint64_t select, struct run run, uint32_t tries)
+{
+	int64_t count = INT64_MAX;
+
+	while (tries--)
+		count = least(count, (int64_t)(count_from(c, select, 0, run) & INT64_MAX));
+	return count;
+}
+
+int64_t count_difference(const struct counter *c, uint64_t select, struct run base, struct run more,
+			 struct range wanted)
+{
+	int64_t base_count = INT64_MAX, more_count = INT64_MAX;
+
+	for (uint32_t try = 0; try < MAX_TRIES; try++) {
+		base_count = least(base_count, count_least(c, select, base, 1));
+		more_count = least(more_count, count_least(c, select, more, 1));
+		if (in_range(more_count - base_count, wanted))
+			break;
+	}
+	return more_count - base_count;
+}
+
+bool expect_difference(const char *name, const struct counter *c, uint64_t select, struct run base,
+		       struct run more, struct range wanted)
+{
+	return expect_count(name, count_difference(c, select, base, more, wanted), wanted);
+}
+
+static struct run with_passes(struct run run, uint32_t passes)
+{
+	run.passes = passes;
+	return run;
+}
+
+bool expect_per_pass(const char *name, const struct counter *c, uint64_t select, struct run run,
+		     struct range per_pass)
+{
+	const struct range total = {
+		per_pass.min * run.passes,
+		per_pass.max == INT64_MAX ? INT64_MAX : per_pass.max * run.passes,
+	};
+
+	return expect_difference(name, c, select, with_passes(run, 1),
+				 with_passes(run, run.passes + 1), total);
+}
+
+bool counter_is_alive(const struct counter *c)
+{
+	return count_from(c, select_of(c->event), 0, RUN(mixed_loop, PASSES)) != 0;
+}
+
+/* The branches in one pass that are not the workload's own, or -1 if none can be counted. */
+static int64_t phantom_branches(struct run run)
+{
+	const uint64_t select = select_of(EVENT_BRANCHES);
+
+	for_each_counter_of(c, EVENT_BRANCHES) {
+		const int64_t base = count_least(c, select, with_passes(run, 1), CALIBRATION_TRIES);
+		const int64_t more = count_least(
+			c, select, with_passes(run, CALIBRATION_PASSES + 1), CALIBRATION_TRIES);
+		const int64_t per_pass =
+			(more - base + CALIBRATION_PASSES / 2) / CALIBRATION_PASSES;
+
+		if (per_pass >= run.work->branches)
+			return per_pass - run.work->branches;
+	}
+	return -1;
+}
+
+struct range exit_surcharge(enum event event)
+{
+	static bool is_calibrated;
+	static int64_t branches;
+
+	if (!is_calibrated)
+		branches = phantom_branches(RUN(cpuid_loop, 0));
+	is_calibrated = true;
+
+	if (branches < 0)
+		return BETWEEN(0, ERRATUM_SLACK);
+	/* More than a few is the hypervisor's own work leaking in, which nothing excuses. */
+	if (branches > CROSSING_SLACK)
+		return BETWEEN(0, CROSSING_SLACK);
+	if (pmu()->exits_overcount)
+		return BETWEEN(0, branches + ERRATUM_SLACK);
+	/* An Atom under another name: it overcounts both events, but maybe not equally. */
+	if (pmu()->vendor == VENDOR_INTEL && branches && event == EVENT_INSTRUCTIONS)
+		return BETWEEN(1, branches + ERRATUM_SLACK);
+	return EXACTLY(branches);
+}
+
+struct range exit_surcharge_of(enum event event, struct run run, uint32_t most_exits)
+{
+	const struct range each = exit_surcharge(event);
+	int64_t branches;
+
+	if (event == EVENT_BRANCHES || each.min != each.max || !each.max)
+		return BETWEEN(0, each.max * most_exits);
+	branches = phantom_branches(run);
+	return EXACTLY(least(branches < 0 ? 0 : branches, each.max * most_exits));
+}
+
+bool expect_exiting(const char *name, const struct counter *c, enum event event, uint64_t rings,
+		    struct run run, struct range surcharge)
+{
+	const int64_t own = events_per_pass(run.work, event);
+
+	return expect_per_pass(name, c, select_in(event, rings), run,
+			       BETWEEN(own + surcharge.min, own + surcharge.max));
+}

@@ -1,0 +1,42 @@
+#include "lib/x86/needs.h"
+#include "lib/cmdline.h"
+#include "lib/platform.h"
+#include "lib/x86/percpu.h"
+
+const char *platform_unmet_need(uint64_t needs)
+{
+	const struct pmu_caps *caps = pmu();
+	const struct {
+		enum need need;
+		bool is_met;
+		const char *reason;
+	} table[] = {
+		{ NEEDS_INTEL, caps->vendor == VENDOR_INTEL, "Intel only" },
+		{ NEEDS_AMD, caps->vendor == VENDOR_AMD, "AMD only" },
+		{ NEEDS_GLOBAL_STATUS, caps->status_msr, "needs version 2" },
+		{ NEEDS_STATUS_SET, caps->status_set.msr, "needs Intel version 4 or PerfMonV2" },
+		{ NEEDS_IN_USE, caps->in_use_msr, "needs Intel version 4" },
+		{ NEEDS_FIXED_COUNTERS, caps->counter_count > caps->general_count,
+		  "needs fixed counters" },
+		{ NEEDS_APIC, this_cpu()->apic.mode != APIC_ABSENT, "needs a local APIC" },
+		{ NEEDS_FORCED_EMULATION, caps->can_force_emulation,
+		  "needs kvm.force_emulation_prefix=1" },
+		{ NEEDS_MSR_FAULTS, !caps->ignores_unknown_msrs, "needs kvm.ignore_msrs=0" },
+		{ NEEDS_PDCM, caps->capabilities_msr, "needs PDCM" },
+		{ NEEDS_FREEZE, caps->freeze != FREEZE_NONE, "needs freeze on PMI" },
+		{ NEEDS_METRICS, caps->capabilities & CAPABILITY_METRICS, "needs PERF_METRICS" },
+		{ NEEDS_TSX, caps->has_tsx, "needs HLE or RTM" },
+		{ NEEDS_RTM, caps->has_rtm, "needs RTM" },
+		{ NEEDS_SVM,
+		  (needs & NEEDS_SVM) && (cpuid(CPUID_AMD_FEATURES, 0).ecx & CPUID_AMD_ECX_SVM),
+		  "needs SVM" },
+	};
+
+	/* Unless that was the point of the run, nothing may pass on a machine that lost its PMU. */
+	if (caps->absence && (needs || !cmdline_lists("expect", "no-pmu")))
+		return "no PMU";
+	for_each_in(row, table)
+		if ((needs & row->need) && !row->is_met)
+			return row->reason;
+	return NULL;
+}

@@ -1,0 +1,25 @@
+/* The features that a check can ask for. Each implies a PMU. */
+#ifndef LIB_X86_NEEDS_H
+#define LIB_X86_NEEDS_H
+
+enum need {
+	NEEDS_NOTHING = 0,
+	NEEDS_PMU = 1 << 0,
+	NEEDS_INTEL = 1 << 1,
+	NEEDS_AMD = 1 << 2,
+	NEEDS_GLOBAL_STATUS = 1 << 3,
+	NEEDS_STATUS_SET = 1 << 4,
+	NEEDS_IN_USE = 1 << 5,
+	NEEDS_FIXED_COUNTERS = 1 << 6,
+	NEEDS_APIC = 1 << 7,
+	NEEDS_FORCED_EMULATION = 1 << 8,
+	NEEDS_MSR_FAULTS = 1 << 9,
+	NEEDS_PDCM = 1 << 10,
+	NEEDS_FREEZE = 1 << 11,
+	NEEDS_METRICS = 1 << 12,
+	NEEDS_TSX = 1 << 13,
+	NEEDS_RTM = 1 << 14,
+	NEEDS_SVM = 1 << 15,
+};
+
+#endif

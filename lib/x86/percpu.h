@@ -1,0 +1,32 @@
+/* What each CPU keeps for itself. It is found through the stack pointer, from any ring. */
+#ifndef LIB_X86_PERCPU_H
+#define LIB_X86_PERCPU_H
+
+#include "lib/x86/apic.h"
+#include "lib/x86/interrupts.h"
+#include "lib/x86/pmi.h"
+#include "lib/x86/pmu_caps.h"
+
+struct cpu {
+	struct descriptor_tables tables;
+	struct apic apic;
+	struct pmu_caps caps;
+	struct pmi_log pmi;
+	uint64_t fixed_control; /* as last written, since the counters share the register */
+	uint8_t scratch[4096] __attribute__((aligned(64))); /* for workloads */
+	uintptr_t ring3_stack[256];
+};
+
+_Static_assert(sizeof(struct cpu) < CPU_BLOCK_SIZE / 2, "the stack needs room");
+
+static inline struct cpu *this_cpu(void)
+{
+	return (struct cpu *)((uintptr_t)__builtin_frame_address(0) & -(uintptr_t)CPU_BLOCK_SIZE);
+}
+
+static inline const struct pmu_caps *pmu(void)
+{
+	return &this_cpu()->caps;
+}
+
+#endif

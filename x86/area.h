@@ -1,0 +1,10 @@
+/* All that a file of checks needs. */
+#ifndef X86_AREA_H
+#define X86_AREA_H
+
+#include "lib/check.h"
+#include "lib/cmdline.h"
+#include "lib/x86/needs.h"
+#include "lib/x86/overflow.h"
+
+#endif

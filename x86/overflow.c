@@ -1,0 +1,115 @@
+/* A counter that wraps goes on counting, records the fact and, if asked, interrupts. */
+#include "x86/area.h"
+
+#define WRAP_PASSES 1024
+
+/* The host's own interrupt at the wrap may add a few events; none may be lost. */
+static void expect_exact_wrap(const struct counter *c, enum event event)
+{
+	const struct run run = RUN(mixed_loop, WRAP_PASSES);
+	const uint64_t select = select_of(event);
+	const struct range wanted = BETWEEN(0, CROSSING_SLACK);
+	int64_t plain = INT64_MAX, wrapped = INT64_MAX;
+
+	for (uint32_t try = 0; try < 4 * MAX_TRIES && (!try || !in_range(wrapped - plain, wanted));
+	     try++) {
+		const int64_t from_zero = count_least(c, select, run, 1);
+		const int64_t through_wrap =
+			(int64_t)(count_from(c, select, -PERIOD, run) + PERIOD);
+
+		wait_for_overflow(c, select);
+		pmu_acknowledge(c->global_bit);
+		plain = from_zero < plain ? from_zero : plain;
+		wrapped = through_wrap < wrapped ? through_wrap : wrapped;
+	}
+	expect_count(label("%s/%s", c->name, event_name(event)), wrapped,
+		     BETWEEN(plain, plain + CROSSING_SLACK));
+}
+
+CHECK("overflow.wrap", SPEC, NEEDS_PMU, "A counter wraps to zero and goes on, losing no event")
+{
+	for_each_exact_event(event)
+		for_each_counter_of(c, event)
+			expect_exact_wrap(c, event);
+
+	for_each_counter_if(c, c->event != EVENT_NONE && !is_exact(c->event)) {
+		overflow_counter(c, 0);
+		expect_count(label("%s/%s", c->name, event_name(c->event)),
+			     (int64_t)counter_read(c), BETWEEN(1, INT32_MAX));
+		counter_reset(c);
+	}
+}
+
+CHECK("overflow.status", SPEC, NEEDS_GLOBAL_STATUS,
+      "Wrapping to zero sets that counter's status bit and no other, with or without INT")
+{
+	for_each_usable_counter(c) {
+		overflow_counter(c, 0);
+		expect_bits(c->name, pmu_overflowed_counters(), c->global_bit);
+		pmu_clear_status();
+
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		overflow_counter(c, SELECT_INT);
+		expect_bits(label("%s/int", c->name), pmu_overflowed_counters(), c->global_bit);
+		pmu_clear_status();
+	}
+}
+
+CHECK("overflow.pmi", SPEC, NEEDS_APIC, "An overflow interrupts if INT is set, and only then")
+{
+	for_each_usable_counter(c) {
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		overflow_counter(c, SELECT_INT);
+		expect_count(label("%s/int", c->name), pmi_count(), EXACTLY(1));
+		pmu_clear_status();
+
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		overflow_counter(c, 0);
+		wait_out_skid();
+		expect_count(label("%s/no-int", c->name), pmi_count(), EXACTLY(0));
+		pmu_clear_status();
+	}
+}
+
+CHECK("overflow.not-early", SPEC, NEEDS_GLOBAL_STATUS,
+      "A counter that stops short of wrapping, or carries out of bit 30 or 31, has not overflowed")
+{
+	const struct run run = RUN(mixed_loop, PASSES);
+
+	for_each_usable_counter(c) {
+		const uint64_t select = select_of(c->event);
+		const uint64_t length = count_least(c, select, run, 2);
+		/* Without full-width writes, bit 31 cannot be written as itself. */
+		const uint64_t presets[] = { -(length + 256), BIT(31) - length / 2,
+					     BIT(c->main.sign_extends ? 30 : 32) - length / 2 };
+
+		for_each_in(preset, presets) {
+			/* Noise may have carried it over the top after all. */
+			if (count_from(c, select, *preset, run) < (*preset & c->mask)) {
+				wait_for_overflow(c, select);
+				pmu_clear_status();
+			}
+		}
+		wait_out_skid();
+		expect_bits(c->name, pmu_overflowed_counters(), 0);
+		pmu_clear_status();
+	}
+}
+
+CHECK("overflow.sticky", SPEC, NEEDS_GLOBAL_STATUS,
+      "A status bit stays set, whatever is done to its counter, until it is acknowledged")
+{
+	for_each_usable_counter(c) {
+		overflow_counter(c, 0);
+		if (!(pmu_status() & c->global_bit))
+			continue;
+		counter_write(c, 0);
+		expect_bits(label("%s/write", c->name), pmu_overflowed_counters(), c->global_bit);
+		count_least(c, select_of(c->event), RUN(mixed_loop, PASSES), 1);
+		expect_bits(label("%s/restart", c->name), pmu_overflowed_counters(), c->global_bit);
+		pmu_set_enables(0);
+		pmu_reset_enables();
+		expect_bits(label("%s/global", c->name), pmu_overflowed_counters(), c->global_bit);
+		pmu_clear_status();
+	}
+}
