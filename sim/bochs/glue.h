@@ -73,7 +73,7 @@ bool answer_hostcall(BX_CPU_C *cpu, cpuid_function_t *answer);
 void load_linux();
 
 /* snapshot.cc */
-void lay_out_memory();
+void take_over_memory();
 void save_machine();
 void restore_machine();
 

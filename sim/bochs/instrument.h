@@ -30,6 +30,8 @@ enum {
 extern struct glue_notes glue_notes;
 extern bool glue_traced; /* on any CPU */
 extern bool glue_memory_traced;
+extern Bit8u *glue_ram;
+extern Bit64u glue_ram_size;
 
 void glue_start(void);
 void glue_cpu_created(unsigned id);

@@ -69,7 +69,7 @@ void glue_cpu_created(unsigned id)
 {
 	if (id + 1 < BX_SMP_PROCESSORS)
 		return;
-	lay_out_memory();
+	take_over_memory();
 	attach_model();
 }
 

@@ -13,14 +13,15 @@
 
 void bx_sr_after_restore_state();
 
-/* Bochs places each block of memory when it is first used: so use them all, in order. */
-void lay_out_memory()
+Bit8u *glue_ram;
+Bit64u glue_ram_size;
+
+void take_over_memory()
 {
-	uint64_t block = SIM->get_param_num(BXPN_MEM_BLOCK_SIZE)->get() * UINT64_C(1024);
 	auto *saved_by_bochs = (bx_list_c *)SIM->get_bochs_root()->get_by_name("memory");
 
-	for (uint64_t address = 0; address < BX_MEM(0)->get_memory_len(); address += block)
-		BX_MEM(0)->get_vector(address);
+	glue_ram = BX_MEM(0)->get_vector(0);
+	glue_ram_size = BX_MEM(0)->get_memory_len();
 	saved_by_bochs->remove("ram");
 	saved_by_bochs->remove("mapping");
 }
