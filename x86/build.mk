@@ -2,24 +2,53 @@ ARCH ?= x86_64
 OBJCOPY ?= objcopy
 
 GUEST_SOURCES := $(sort $(wildcard lib/*.c lib/x86/*.c lib/x86/*.S x86/*.c))
-GUEST_OBJECTS := $(GUEST_SOURCES:%=build/guest/%.o)
 
 # Checks run in the order of their source, hence no reordering.
-GUEST_CFLAGS := -std=gnu11 -O2 -g $(WARNINGS) $(WERROR) -I. -MMD -MP -ffreestanding -fno-pic \
-	-fno-pie -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
-	-fno-omit-frame-pointer -mgeneral-regs-only -m64 -mno-red-zone \
-	$(if $(findstring clang,$(CC)),,-fno-toplevel-reorder --param=min-pagesize=0) $(CFLAGS)
+GUEST_COMMON_CFLAGS := -std=gnu11 -O2 -g $(WARNINGS) $(WERROR) -I. -MMD -MP -ffreestanding \
+	-fno-pic -fno-pie -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
+	-fno-omit-frame-pointer -mgeneral-regs-only \
+	$(if $(findstring clang,$(CC)),,-fno-toplevel-reorder --param=min-pagesize=0)
+GUEST_CFLAGS_x86_64 := $(GUEST_COMMON_CFLAGS) -m64 -mno-red-zone $(CFLAGS)
+GUEST_CFLAGS_i386 := $(GUEST_COMMON_CFLAGS) -m32 -march=i686 $(CFLAGS)
+GUEST_CFLAGS := $(GUEST_CFLAGS_$(ARCH))
 
-all: build/x86/pmu.flat
+guest_objects = $(GUEST_SOURCES:%=build/guest/$1/%.o)
+guest_link = $(LD) -m elf_$1 -z max-page-size=4096 -T lib/x86/link.ld -o $@ $(filter %.o,$^)
 
-build/guest/%.o: % $(wildcard config.mak)
-	@mkdir -p $(@D)
-	$(CC) $(GUEST_CFLAGS) -c -o $@ $<
+# $(call guest_object_rule,ARCH)
+define guest_object_rule
+build/guest/$1/%.o: % $(wildcard config.mak)
+	@mkdir -p $$(@D)
+	$$(CC) $$(GUEST_CFLAGS_$1) -c -o $$@ $$<
+endef
 
-build/x86/pmu.elf: $(GUEST_OBJECTS) lib/x86/link.ld
-	@mkdir -p $(@D)
-	$(LD) -m elf_x86_64 -z max-page-size=4096 -T lib/x86/link.ld -o $@ $(GUEST_OBJECTS)
+# $(call guest_image_rules,ARCH,DIRECTORY)
+define guest_image_rules
+$2/pmu.elf: $(call guest_objects,$1) lib/x86/link.ld
+	@mkdir -p $$(@D)
+	$$(call guest_link,$1)
+
+# QEMU tries PVH only if it finds no Multiboot header. Firecracker takes only 64-bit ELF files.
+$2/pmu.pvh: $(filter-out %/multiboot.S.o,$(call guest_objects,$1)) lib/x86/link.ld
+	@mkdir -p $$(@D)
+	$$(call guest_link,$1)
+	$$(OBJCOPY) -O elf64-x86-64 --strip-all $$@
+endef
+
+all: build/x86/pmu.flat build/x86/pmu.pvh
+
+$(foreach arch,x86_64 i386,$(eval $(call guest_object_rule,$(arch))))
+$(eval $(call guest_image_rules,$(ARCH),build/x86))
+# The 32-bit kernel whatever was configured, for the tests.
+$(eval $(call guest_image_rules,i386,build/i386))
 
 # Multiboot loaders take only 32-bit ELF files, whatever the code inside goes on to do.
-build/x86/pmu.flat: build/x86/pmu.elf
+build/%.flat: build/%.elf
 	$(OBJCOPY) -O elf32-i386 --strip-all $< $@
+
+# Packed each time, because OPTIONS may have changed.
+.PHONY: iso build/pmu.iso
+iso: build/pmu.iso
+
+build/pmu.iso: build/x86/pmu.flat
+	scripts/pack-iso $< $@ "$$OPTIONS"

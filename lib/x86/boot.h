@@ -2,10 +2,13 @@
 #ifndef LIB_X86_BOOT_H
 #define LIB_X86_BOOT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct boot_info {
 	const char *cmdline;
+	/* A BIOS leaves the screen in text mode. UEFI does not, and PVH has no screen. */
+	bool may_have_text_screen;
 };
 
 /* Called by start.S with what the boot loader left in EAX and EBX. */

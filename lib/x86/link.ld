@@ -4,6 +4,7 @@ PHDRS
 {
 	text PT_LOAD FLAGS(5);
 	data PT_LOAD FLAGS(6);
+	note PT_NOTE FLAGS(4);
 }
 
 SECTIONS
@@ -13,6 +14,7 @@ SECTIONS
 		KEEP(*(.boot_headers))
 		*(.text .text.*)
 	} :text
+	.note.Xen : { KEEP(*(.note.Xen)) } :text :note
 	.rodata : {
 		*(.rodata .rodata.*)
 		. = ALIGN(8);

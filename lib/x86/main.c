@@ -2,18 +2,18 @@
 #include "lib/cmdline.h"
 #include "lib/platform.h"
 #include "lib/x86/boot.h"
+#include "lib/x86/console.h"
 #include "lib/x86/pmu.h"
-#include "lib/x86/serial.h"
 
-void console_write(const char *text, size_t length)
-{
-	serial_write(text, length);
-}
+#define KEYBOARD_COMMAND_PORT 0x64
+#define KEYBOARD_PULSE_RESET 0xfe
 
 void platform_exit(enum guest_exit code)
 {
-	serial_drain();
+	console_finish(code);
 	outb(DEBUG_EXIT_PORT, code);
+	if (cmdline_flag("reboot"))
+		outb(KEYBOARD_COMMAND_PORT, KEYBOARD_PULSE_RESET);
 	/* With no such device, halt, so that the verdict stays readable. */
 	for (;;)
 		asm volatile("cli; hlt");
@@ -30,10 +30,13 @@ void platform_reset(void)
 
 void kernel_main(const struct boot_info *boot)
 {
+	bool has_cmdline;
+
 	interrupts_init();
 	interrupts_init_cpu();
-	serial_init();
-	if (!cmdline_set(boot->cmdline))
+	has_cmdline = cmdline_set(boot->cmdline);
+	console_init(boot);
+	if (!has_cmdline)
 		abort_run("the command line is longer than %u bytes", GUEST_CMDLINE_MAX);
 	apic_init();
 	pmu_discover(&this_cpu()->caps);

@@ -4,7 +4,6 @@
 #include "lib/x86/cpu.h"
 #include "lib/x86/pmu_caps.h"
 
-#define CPUID_1_ECX_HYPERVISOR BIT(31)
 /* In no range that a CPU or a hypervisor uses. */
 #define MSR_THAT_CANNOT_EXIST 0x2badc0de
 

@@ -2,7 +2,7 @@
 #include "lib/x86/cpu.h"
 
 enum serial_register {
-	DATA = SERIAL_PORT,
+	DATA,
 	INTERRUPT_ENABLE,
 	FIFO_CONTROL,
 	LINE_CONTROL,
@@ -19,24 +19,32 @@ enum serial_register {
 #define STATUS_IDLE 0x40
 #define POLL_LIMIT 10000000
 
+static uint16_t base;
 static uint32_t fifo_size, fifo_room;
 
-void serial_init(void)
+bool serial_init(uint16_t port)
 {
-	outb(LINE_CONTROL, LINE_DIVISOR_LATCH);
-	outb(DATA, 1); /* 115200 baud */
-	outb(INTERRUPT_ENABLE, 0);
-	outb(LINE_CONTROL, LINE_8N1);
-	outb(INTERRUPT_ENABLE, 0);
-	outb(FIFO_CONTROL, FIFO_ENABLE_AND_CLEAR);
-	outb(MODEM_CONTROL, MODEM_DTR_RTS);
-	fifo_size = (inb(FIFO_CONTROL) & FIFO_IS_ENABLED) == FIFO_IS_ENABLED ? 16 : 1;
+	base = port;
+	outb(base + LINE_CONTROL, LINE_DIVISOR_LATCH);
+	outb(base + DATA, 1); /* 115200 baud */
+	outb(base + INTERRUPT_ENABLE, 0);
+	outb(base + LINE_CONTROL, LINE_8N1);
+	outb(base + INTERRUPT_ENABLE, 0);
+	outb(base + FIFO_CONTROL, FIFO_ENABLE_AND_CLEAR);
+	outb(base + MODEM_CONTROL, MODEM_DTR_RTS);
+	fifo_size = (inb(base + FIFO_CONTROL) & FIFO_IS_ENABLED) == FIFO_IS_ENABLED ? 16 : 1;
+	return inb(base + LINE_CONTROL) == LINE_8N1;
 }
 
+/* A port that never drains costs one long wait, not one for each byte. */
 static void wait_for_status(uint8_t status)
 {
-	for (uint32_t polls = 0; polls < POLL_LIMIT && !(inb(LINE_STATUS) & status); polls++)
-		continue;
+	static bool is_stuck;
+	uint32_t polls = is_stuck ? 1 : POLL_LIMIT;
+
+	while (polls && !(inb(base + LINE_STATUS) & status))
+		polls--;
+	is_stuck = !polls;
 }
 
 void serial_write(const char *text, size_t length)
@@ -46,7 +54,7 @@ void serial_write(const char *text, size_t length)
 			wait_for_status(STATUS_FIFO_EMPTY);
 			fifo_room = fifo_size;
 		}
-		outb(DATA, text[i]);
+		outb(base + DATA, text[i]);
 	}
 }
 

@@ -1,13 +1,16 @@
-/* COM1. Under a hypervisor each port access is a VM exit, so there are as few as can be. */
+/* A 16550 UART. Under a hypervisor each port access is a VM exit, so there are as few as can be. */
 #ifndef LIB_X86_SERIAL_H
 #define LIB_X86_SERIAL_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define SERIAL_PORT 0x3f8
 #define SERIAL_SCRATCH_PORT (SERIAL_PORT + 7)
 
-void serial_init(void);
+/* False if nothing answers at @port. */
+bool serial_init(uint16_t port);
 void serial_write(const char *text, size_t length);
 /* Waits until the last byte has left. */
 void serial_drain(void);

@@ -1,7 +1,7 @@
 /* From the boot loader's 32-bit protected mode to C, with 4 GB identity-mapped for every ring. */
 #include "lib/x86/asm.h"
 
-#define MULTIBOOT_MAGIC 0x1badb002
+#define XEN_NOTE_PHYS32_ENTRY 18
 #define LARGE_PAGE 0x87 /* present, writable, user, large */
 #define PAGE_TABLE 0x07
 #define CR0_PE_ET_NE_PG 0x80000031
@@ -10,12 +10,18 @@
 #define MSR_EFER 0xc0000080
 #define EFER_LME 0x100
 
-	.section .boot_headers, "a"
+	.section .note.Xen, "a", @note
 	.balign 4
-	.long MULTIBOOT_MAGIC, 0, -MULTIBOOT_MAGIC
+	.long 4, 8, XEN_NOTE_PHYS32_ENTRY
+	.asciz "Xen"
+	.long pvh_entry, 0
 
 	.text
 	.code32
+/* PVH starts in the same mode as Multiboot, but keeps its magic number in memory. */
+pvh_entry:
+	mov (%ebx), %eax
+
 	.globl multiboot_entry
 multiboot_entry:
 	cli

@@ -1,0 +1,15 @@
+/* The headers that Multiboot 1 and 2 loaders look for. Both then enter at the ELF entry point. */
+#define MULTIBOOT_MAGIC 0x1badb002
+#define MULTIBOOT2_MAGIC 0xe85250d6
+#define MULTIBOOT2_LENGTH 24
+
+	.section .boot_headers, "a"
+	.balign 4
+	.long MULTIBOOT_MAGIC, 0, -MULTIBOOT_MAGIC
+
+	.balign 8
+	.long MULTIBOOT2_MAGIC, 0, MULTIBOOT2_LENGTH
+	.long 0x100000000 - MULTIBOOT2_MAGIC - MULTIBOOT2_LENGTH
+	.long 0, 8 /* the end tag */
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,14 @@
+/* The VGA text screen, for a person with no serial cable. */
+#ifndef LIB_X86_SCREEN_H
+#define LIB_X86_SCREEN_H
+
+#include "lib/protocol.h"
+#include "lib/text.h"
+
+void screen_init(void);
+/* One line of the serial protocol, with its newline. */
+void screen_write_line(struct span line);
+/* Ends the report with what must not have scrolled away: the CPU, the failures and the verdict. */
+void screen_show_verdict(enum guest_exit code);
+
+#endif
