@@ -1,10 +1,9 @@
 VERSION := 0.1.0
 
 RUNNER_PACKAGES := glib-2.0 jansson
-RUNNER_CFLAGS := -D_GNU_SOURCE -DPMUCHECK_VERSION=\"$(VERSION)\" \
+RUNNER_CFLAGS := -D_GNU_SOURCE -DGUEST_ARCH=\"$(or $(ARCH),x86_64)\" -DPMUCHECK_VERSION=\"$(VERSION)\" \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(RUNNER_PACKAGES)))
-RUNNER_LIBS := $(shell pkg-config --silence-errors --libs $(RUNNER_PACKAGES)) -pthread -no-pie \
-	-Wl,--warn-unresolved-symbols
+RUNNER_LIBS := $(shell pkg-config --silence-errors --libs $(RUNNER_PACKAGES)) -pthread
 
 # Expanded late, because sim/build.mk is read after this file.
 RUNNER_SOURCES = $(wildcard runner/*.c runner/*/*.c) $(SIM_SOURCES)
@@ -14,6 +13,7 @@ SANITIZED_OBJECTS = $(RUNNER_SOURCES:%.c=build/asan/%.o)
 all: build/pmucheck
 
 include runner/lab/build.mk
+build/host/runner/run/plan.o build/asan/runner/run/plan.o: $(wildcard config.mak)
 
 build/host/%.o: %.c
 	@mkdir -p $(@D)

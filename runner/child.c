@@ -12,6 +12,8 @@
 
 static volatile sig_atomic_t caught_signal;
 static int caught_fd = -1;
+/* Children that a shell gave us before exec, such as the tee in "> >(tee log)". */
+static char **inherited;
 
 static void detach(void *death_signal)
 {
@@ -157,6 +159,31 @@ static void do_nothing(int number G_GNUC_UNUSED)
 {
 }
 
+/* Orphans go to the main thread. */
+static char **list_children(void)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/task/%d/children", getpid());
+	g_autofree char *text = NULL;
+
+	return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", " ", -1);
+}
+
+void end_strays(void)
+{
+	for (bool found = true; found;) {
+		g_auto(GStrv) children = list_children();
+
+		found = false;
+		for_each_string(child, children) {
+			pid_t pid = (pid_t)g_ascii_strtoll(child, NULL, 10);
+
+			if (pid > 0 && !g_strv_contains((const char *const *)inherited, child) &&
+			    !kill(pid, SIGKILL))
+				found |= TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0)) > 0;
+		}
+	}
+}
+
 void catch_interruptions(void)
 {
 	struct sigaction note = { .sa_handler = on_interruption, .sa_flags = SA_RESTART };
@@ -166,6 +193,7 @@ void catch_interruptions(void)
 	if (caught_fd >= 0)
 		return;
 	caught_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	inherited = list_children();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigaction(SIGINT, &note, NULL);
 	sigaction(SIGTERM, &note, NULL);
@@ -179,6 +207,13 @@ void catch_interruptions(void)
 int interruption(void)
 {
 	return caught_signal;
+}
+
+const char *describe_interruption(void)
+{
+	if (caught_signal == SIGINT)
+		return "interrupted by SIGINT";
+	return caught_signal == SIGHUP ? "interrupted by SIGHUP" : "interrupted by SIGTERM";
 }
 
 int interruption_fd(void)

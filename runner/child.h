@@ -39,8 +39,12 @@ char *describe_wait_status(int status);
 
 /* From here on SIGINT, SIGTERM and SIGHUP only set interruption(), and SIGPIPE does nothing. */
 void catch_interruptions(void);
+/* Kills descendants that left their process group, once all of our own children are gone. */
+void end_strays(void);
 /* The signal's number, or 0. */
 int interruption(void);
+/* Such as "interrupted by SIGTERM". */
+const char *describe_interruption(void);
 /* For poll(2): readable from the first interruption on. */
 int interruption_fd(void);
 

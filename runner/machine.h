@@ -32,4 +32,9 @@ struct child *sim_start(const struct boot *boot, const char *scratch, GError **e
 /* The absolute path of the QEMU that the options ask for. */
 char *qemu_find(const struct machine_options *options, GError **error);
 
+/* The whole command. The options name the QEMU by its path. */
+char **qemu_command(const struct boot *boot);
+/* Such as "7.2.22", or NULL if it does not say. */
+char *qemu_version(const char *path);
+
 #endif

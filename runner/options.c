@@ -96,8 +96,6 @@ static void allow(const char *option, const void *given, enum target target, uin
 
 void machine_options_get(struct machine_options *options, enum target target)
 {
-	const char *default_qemu = g_getenv("QEMU");
-
 	allow("--cpu", typed.cpu, target, ON(TARGET_SIM) | ON(TARGET_LAB));
 	allow("--noise", typed.noise, target, ON(TARGET_SIM) | ON(TARGET_LAB));
 	allow("--inject", typed.inject, target, ON(TARGET_SIM));
@@ -122,7 +120,7 @@ void machine_options_get(struct machine_options *options, enum target target)
 		.noisy = typed.noise,
 		.noise_seed = typed.noise ? parse_number("--noise", typed.noise, 0, UINT64_MAX) : 0,
 		.kernel = typed.kernel ?: DEFAULT_KERNEL,
-		.qemu = typed.qemu ?: (default_qemu && *default_qemu ? default_qemu : NULL),
+		.qemu = typed.qemu ?: setting("QEMU"),
 		.kvm_params = typed.kvm_params,
 		.copies = typed.copies,
 	};
@@ -131,6 +129,13 @@ void machine_options_get(struct machine_options *options, enum target target)
 	if (target == TARGET_SIM || target == TARGET_LAB)
 		options->profile = profile_named(
 			typed.cpu ?: (options->fault ? options->fault->profile : DEFAULT_PROFILE));
+}
+
+uint32_t default_max_smp(const struct machine_options *options)
+{
+	if (options->target == TARGET_LAB)
+		return options->lab_cpus ?: 1;
+	return MIN(g_get_num_processors(), options->target == TARGET_SIM ? SIM_MAX_CPUS : UINT32_MAX);
 }
 
 static void spell_number(GStrvBuilder *words, const char *option, uint64_t number)

@@ -36,6 +36,9 @@ void machine_options_get(struct machine_options *options, enum target target);
 /* Appends the options that would give this machine again. */
 void machine_options_spell(const struct machine_options *options, GStrvBuilder *words);
 
+/* What $MAX_SMP is unless the environment says. */
+uint32_t default_max_smp(const struct machine_options *options);
+
 /* Both die on an unknown name. */
 const struct sim_profile_info *profile_named(const char *name);
 enum target target_named(const char *name);

@@ -1,7 +1,11 @@
+#include <poll.h>
 #include <unistd.h>
 
+#include "lib/protocol.h"
 #include "runner/lab/lab.h"
 #include "runner/machine.h"
+
+#define VERSION_WAIT_MS 3000
 
 static char *find_program(const char *name)
 {
@@ -32,4 +36,66 @@ char *qemu_find(const struct machine_options *options, GError **error)
 	if (!path)
 		fail(error, "QEMU was not found: install qemu-system-x86, or name one with --qemu");
 	return path;
+}
+
+static const char *chosen_cpu(const char *const *params)
+{
+	const char *cpu = NULL;
+
+	for (; params && params[0] && params[1]; params++)
+		if (g_str_equal(*params, "-cpu") || g_str_equal(*params, "--cpu"))
+			cpu = params[1];
+	return cpu;
+}
+
+/* TCG has no model named host, and max is its like. Of several -cpu, QEMU takes the last. */
+static void add_cpu(GStrvBuilder *words, const struct boot *boot)
+{
+	const char *cpu = chosen_cpu(boot->qemu_params);
+
+	if (boot->machine->target != TARGET_TCG) {
+		if (!cpu)
+			g_strv_builder_add_many(words, "-cpu", "host", NULL);
+	} else if (!cpu || g_str_equal(cpu, "host") || g_str_has_prefix(cpu, "host,")) {
+		g_autofree char *like = g_strconcat("max", cpu ? strchr(cpu, ',') : NULL, NULL);
+
+		g_strv_builder_add_many(words, "-cpu", like, NULL);
+	}
+}
+
+char **qemu_command(const struct boot *boot)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autofree char *smp = g_strdup_printf("%u", boot->smp);
+
+	g_strv_builder_add_many(words, boot->machine->qemu, "-nodefaults", "-no-reboot", "-display",
+				"none", "-serial", "stdio", "-device", "pc-testdev", "-device",
+				"isa-debug-exit,iosize=4,iobase=" G_STRINGIFY(DEBUG_EXIT_PORT),
+				"-accel", boot->accel, "-smp", smp, "-kernel", boot->image, NULL);
+	if (*boot->cmdline)
+		g_strv_builder_add_many(words, "-append", boot->cmdline, NULL);
+	for_each_string(word, boot->qemu_params)
+		g_strv_builder_add(words, word);
+	add_cpu(words, boot);
+	return g_strv_builder_end(words);
+}
+
+char *qemu_version(const char *path)
+{
+	struct child *child = child_start((const char *[]){ path, "--version", NULL }, NULL, NULL);
+	char text[256] = "";
+
+	if (!child)
+		return NULL;
+
+	struct pollfd fds[] = { { child->out, POLLIN, 0 }, { interruption_fd(), POLLIN, 0 } };
+	bool answered = poll(fds, G_N_ELEMENTS(fds), VERSION_WAIT_MS) > 0 && fds[0].revents &&
+			read(child->out, text, sizeof(text) - 1) > 0;
+	const char *version = answered ? strstr(text, " version ") : NULL;
+
+	child_free(child);
+	if (!version)
+		return NULL;
+	version += strlen(" version ");
+	return g_ascii_isdigit(*version) ? g_strndup(version, strspn(version, G_CSET_DIGITS ".")) : NULL;
 }

@@ -115,6 +115,38 @@ char *shell_join(const char *const *words)
 	return g_string_free(line, false);
 }
 
+bool glob_matches(const char *glob, const char *text)
+{
+	return g_pattern_match_simple(glob, text);
+}
+
+bool any_glob_matches(char *const *globs, const char *text)
+{
+	for_each_string(glob, globs)
+		if (glob_matches(glob, text))
+			return true;
+	return false;
+}
+
+void require_matches(char *const *globs, const GPtrArray *names)
+{
+	for_each_string(glob, globs) {
+		bool matched = false;
+
+		for_each_in(const char, name, names)
+			matched = matched || glob_matches(glob, name);
+		if (!matched)
+			die("'%s' matches nothing%s", glob, suggest(glob, names));
+	}
+}
+
+const char *setting(const char *name)
+{
+	const char *value = g_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
 const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";

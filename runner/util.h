@@ -14,6 +14,7 @@ enum exit_code {
 	EXIT_NOTHING_RAN = 77,
 	EXIT_BISECT_SKIP = 125,
 	EXIT_BISECT_ABORT = 128,
+	EXIT_SIGNALLED = 128, /* plus the signal's number */
 };
 
 /* Declares item, which points to each element of a GPtrArray in turn. */
@@ -44,9 +45,16 @@ char *printable(const char *bytes, gssize length);
 char *suggest(const char *typed, const GPtrArray *names);
 /* The words as one would type them in a shell. */
 char *shell_join(const char *const *words);
+/* The guest's globs: * and ? only. */
+bool glob_matches(const char *glob, const char *text);
+bool any_glob_matches(char *const *globs, const char *text);
+/* Dies unless each glob matches one of the names. */
+void require_matches(char *const *globs, const GPtrArray *names);
 /* "s" unless the count is 1. */
 const char *plural(uint64_t count);
 
+/* An environment variable, or NULL if it is unset or empty. */
+const char *setting(const char *name);
 /* Dies unless the text is a whole number in this range, decimal or with 0x. */
 uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max);
 /* Reads a duration as timeout(1) spells it. */

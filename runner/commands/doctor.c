@@ -1,0 +1,146 @@
+#include <stdio.h>
+
+#include "runner/commands.h"
+#include "runner/config/known.h"
+#include "runner/host/counters.h"
+#include "runner/host/host.h"
+#include "runner/host/kernel_log.h"
+#include "runner/machine.h"
+
+/* The first QEMU that shows AMD's PerfMonV2 to a guest. */
+#define PERFMON_V2_QEMU "8.1.."
+
+static const char *typed_qemu;
+
+static const GOptionEntry option_entries[] = {
+	{ "qemu", 0, 0, G_OPTION_ARG_FILENAME, &typed_qemu, "The QEMU to look at", "Q" },
+	{ 0 },
+};
+
+static const struct usage usage = {
+	.summary = "Explains whether this host can test a virtual PMU, and how to fix it if not.",
+	.epilogue = "Exit status: 0 if it can, 77 if it cannot. It changes nothing.\n",
+	.entries = { option_entries },
+};
+
+enum grade {
+	GRADE_OK,
+	GRADE_NOTE,
+	GRADE_PROBLEM,
+};
+
+static enum grade worst;
+
+static G_GNUC_PRINTF(3, 4) void say(enum grade grade, const char *topic, const char *format, ...)
+{
+	static const char *const words[] = { "ok", "note", "problem" };
+	va_list arguments;
+
+	worst = MAX(worst, grade);
+	printf("%-8s %s: ", words[grade], topic);
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	putchar('\n');
+}
+
+static bool is_on(const char *value)
+{
+	return *value && *value != 'N' && *value != '0';
+}
+
+static void examine_kvm(const json_t *facts)
+{
+	g_autofree char *no_kvm = host_lacks_kvm();
+	const char *no_vpmu = host_lacks_vpmu(facts);
+
+	say(no_kvm ? GRADE_PROBLEM : GRADE_OK, "/dev/kvm", "%s", no_kvm ?: "usable");
+	if (no_vpmu)
+		say(GRADE_PROBLEM, "enable_pmu", "%s", no_vpmu);
+	else if (!has(facts, "host_has_pmu"))
+		say(GRADE_PROBLEM, "enable_pmu", "Linux found no PMU on this host, so KVM has none to offer. Use --target lab");
+	else if (*kvm_parameter(facts, "enable_pmu"))
+		say(GRADE_OK, "enable_pmu", "on, with the %s virtual PMU", get_text(facts, "kvm_mode"));
+	else
+		say(GRADE_NOTE, "enable_pmu", "no such parameter: KVM is not loaded, or is older than Linux 5.17");
+
+	if (is_on(kvm_parameter(facts, "force_emulation_prefix")))
+		say(GRADE_OK, "forced emulation", "force_emulation_prefix is on");
+	else
+		say(GRADE_NOTE, "forced emulation",
+		    "off, so some checks of emulated instructions will skip. On a test host, load kvm with force_emulation_prefix=1");
+	if (is_on(kvm_parameter(facts, "ignore_msrs")))
+		say(GRADE_NOTE, "ignore_msrs",
+		    "on, so checks that expect a fault will skip. Write 0 to /sys/module/kvm/parameters/ignore_msrs");
+	else
+		say(GRADE_OK, "ignore_msrs", "off");
+}
+
+static void examine_host(const json_t *facts)
+{
+	int handle = kernel_log_open();
+	g_autofree char *kernel_log = kernel_log_close(handle);
+
+	if (has(facts, "nmi_watchdog"))
+		say(GRADE_NOTE, "NMI watchdog",
+		    "on, so the host holds one counter. Free it with: sysctl kernel.nmi_watchdog=0");
+	else
+		say(GRADE_OK, "NMI watchdog", "off");
+	if (has(facts, "hybrid"))
+		say(GRADE_NOTE, "hybrid CPU",
+		    "its core types have different PMUs, so KVM offers none. Turn off the E-cores in the firmware");
+	else
+		say(GRADE_OK, "hybrid CPU", "no");
+	if (kernel_log)
+		say(GRADE_OK, "kernel log", "readable");
+	else
+		say(GRADE_NOTE, "kernel log",
+		    "not readable, so host warnings will go unseen. Allow it with: sysctl kernel.dmesg_restrict=0");
+}
+
+static void examine_qemu(void)
+{
+	struct machine_options options = { .qemu = typed_qemu ?: setting("QEMU") };
+	g_autoptr(GError) error = NULL;
+	g_autofree char *path = qemu_find(&options, &error);
+	g_autofree char *version = path ? qemu_version(path) : NULL;
+
+	if (!path)
+		say(GRADE_PROBLEM, "QEMU", "%s", error->message);
+	else if (!version)
+		say(GRADE_PROBLEM, "QEMU", "%s does not give its version: is it QEMU?", path);
+	else if (host_is_amd() && !version_in_range(version, PERFMON_V2_QEMU))
+		say(GRADE_NOTE, "QEMU", "version %s at %s hides AMD's PerfMonV2. Use --qemu 10", version, path);
+	else
+		say(GRADE_OK, "QEMU", "version %s at %s", version, path);
+}
+
+static void examine_counters(void)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(GStrv) lines = describe_counters(&error);
+
+	if (!lines)
+		say(GRADE_NOTE, "host PMU", "%s", error->message);
+	for_each_string(line, lines)
+		say(GRADE_OK, "host PMU", "%s", line);
+}
+
+int doctor_command(char **argv)
+{
+	if (*parse_options(argv, &usage))
+		die("doctor takes no operands");
+
+	g_autoptr(json_t) facts = host_describe();
+
+	printf("Linux %s on %s, microcode %s%s\n", get_text(facts, "kernel"), get_text(facts, "cpu"),
+	       get_text(facts, "microcode"), has(facts, "host_is_guest") ? ", itself a guest" : "");
+	examine_kvm(facts);
+	examine_host(facts);
+	examine_qemu();
+	examine_counters();
+	puts(worst == GRADE_PROBLEM ?
+		     "This host cannot test a virtual PMU. --target lab tests KVM on a simulated one." :
+		     "This host can test a virtual PMU.");
+	return worst == GRADE_PROBLEM ? EXIT_NOTHING_RAN : EXIT_PASSED;
+}

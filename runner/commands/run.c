@@ -1,0 +1,269 @@
+#include <stdio.h>
+
+#include "runner/commands.h"
+#include "runner/formats/outputs.h"
+#include "runner/paths.h"
+#include "runner/results/verdict.h"
+#include "runner/run/session.h"
+
+#define THREAD_LIMIT 256
+#define ROUND_LIMIT 1000000
+#define SHARD_LIMIT 10000
+
+static struct selection selection;
+static struct {
+	char *target, *config, *logs, *threads, *repeat, *shard, *seed, *filtered;
+	gboolean list, bisect, log_cases, serve;
+} typed;
+
+static const GOptionEntry option_entries[] = {
+	{ "target", 0, 0, G_OPTION_ARG_FILENAME, &typed.target,
+	  "What boots the guest: kvm (default), lab, sim or tcg", "TARGET" },
+	{ "config", 0, 0, G_OPTION_ARG_FILENAME, &typed.config, "Read the entries from this file",
+	  "FILE" },
+	{ "all", 'a', 0, G_OPTION_ARG_NONE, &selection.all, "Also run the nodefault entries", NULL },
+	{ "group", 'g', 0, G_OPTION_ARG_FILENAME, &selection.group, "Run this group's entries",
+	  "GROUP" },
+	{ "list", 'l', 0, G_OPTION_ARG_NONE, &typed.list, "List the entries that would run", NULL },
+	{ "check", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection.checks,
+	  "Run only these checks; repeatable", "GLOB[:CASES]" },
+	{ "skip", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection.skips,
+	  "Leave these out; repeatable", "GLOB[:CASES]" },
+	{ "parallel", 'j', 0, G_OPTION_ARG_FILENAME, &typed.threads, "Run this many entries at once",
+	  "N" },
+	{ "repeat", 0, 0, G_OPTION_ARG_FILENAME, &typed.repeat,
+	  "Run each entry N times, and give flake rates", "N" },
+	{ "shard", 0, 0, G_OPTION_ARG_FILENAME, &typed.shard, "Run the Ith of N parts, from 1", "I/N" },
+	{ "bisect", 0, 0, G_OPTION_ARG_NONE, &typed.bisect,
+	  "Strict, with the exit codes of 'git bisect run'", NULL },
+	{ "filtered-events", 0, 0, G_OPTION_ARG_FILENAME, &typed.filtered,
+	  "Events that the host denies on purpose", "LIST" },
+	{ "seed", 0, 0, G_OPTION_ARG_FILENAME, &typed.seed, "Seed the guest's random sequences", "N" },
+	{ "log-cases", 0, 0, G_OPTION_ARG_NONE, &typed.log_cases,
+	  "Have the guest print passing cases too", NULL },
+	{ "logs", 0, 0, G_OPTION_ARG_FILENAME, &typed.logs, "Keep the logs here, not in ./logs", "DIR" },
+	{ "serve", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &typed.serve, "", NULL },
+	{ 0 },
+};
+
+static const struct usage usage = {
+	.operands = "[ENTRY...]",
+	.summary = "Runs the entries of unittests.cfg, or the named ones.",
+	.epilogue = "Environment: QEMU, ACCEL, TIMEOUT, MAX_SMP, MACHINE, NO_COLOR.\n\n"
+		    "Exit status: 0 passed, 1 a check failed, 2 bad option or the machine did not start,\n"
+		    "3 the guest crashed or hung, 77 no check could run.\n",
+	.entries = { option_entries, machine_option_entries, judge_option_entries,
+		     output_option_entries },
+};
+
+static void parse_shard(void)
+{
+	g_auto(GStrv) parts = g_strsplit(typed.shard, "/", 2);
+
+	if (g_strv_length(parts) != 2)
+		die("--shard takes I/N, such as 1/4, not '%s'", typed.shard);
+	selection.shard_count = parse_number("N of --shard I/N", parts[1], 1, SHARD_LIMIT);
+	selection.shard = parse_number("I of --shard I/N", parts[0], 1, selection.shard_count);
+}
+
+static void validate_filtered_events(void)
+{
+	static const char *const names[] = { "cycles", "instructions", "ref-cycles", "llc-references",
+					     "llc-misses", "branches", "branch-misses", NULL };
+	g_auto(GStrv) events = g_strsplit(*typed.filtered ? typed.filtered : ",", ",", -1);
+
+	for_each_string(event, events)
+		if (!g_strv_contains(names, event) &&
+		    !g_regex_match_simple("^0x[[:xdigit:]]{1,4}$", event,
+					  G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
+			die("--filtered-events: '%s' is neither a code 0xUUEE (unit mask, event) nor one of %s",
+			    event, g_strjoinv(", ", (char **)names));
+}
+
+static char **guest_args(void)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	if (typed.filtered) {
+		validate_filtered_events();
+		g_string_append_printf(words, " filtered=%s", typed.filtered);
+	}
+	if (typed.seed)
+		g_string_append_printf(words, " seed=%" G_GUINT64_FORMAT,
+				       parse_number("--seed", typed.seed, 0, UINT64_MAX));
+	if (typed.log_cases)
+		g_string_append(words, " verbose");
+	return g_strsplit(g_strchug(words->str), " ", -1);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	g_autofree char *real_a = a ? realpath(a, NULL) : NULL;
+	g_autofree char *real_b = realpath(b, NULL);
+
+	return real_a && !g_strcmp0(real_a, real_b);
+}
+
+static char **rerun_command(const struct session *session)
+{
+	const char *const options[][2] = { { "--config", typed.config },
+					   { "--filtered-events", typed.filtered },
+					   { "--seed", typed.seed } };
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autofree char *in_path = g_find_program_in_path("pmucheck");
+
+	for_each_string(name, ((const char *[]){ "ACCEL", "MACHINE", "MAX_SMP", "TIMEOUT", NULL })) {
+		g_autofree char *assignment = g_strconcat(name, "=", setting(name), NULL);
+		g_autofree char *quoted = shell_join((const char *[]){ assignment, NULL });
+
+		/* A quoted assignment is no assignment to the shell. */
+		if (setting(name))
+			g_strv_builder_add_many(words, *quoted == '\'' ? "env" : assignment,
+						*quoted == '\'' ? assignment : NULL, NULL);
+	}
+	if (is_same_file("run_tests.sh", data_path("run_tests.sh")))
+		g_strv_builder_add(words, "./run_tests.sh");
+	else if (setting("PMUCHECK_STANDALONE"))
+		g_strv_builder_add_many(words, setting("PMUCHECK_STANDALONE"), "run", NULL);
+	else if (is_same_file(in_path, data_path(DATA_PROGRAM)))
+		g_strv_builder_add_many(words, "pmucheck", "run", NULL);
+	else
+		g_strv_builder_add_many(words, data_path(DATA_PROGRAM), "run", NULL);
+	machine_options_spell(&session->machine, words);
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+		if (options[i][1])
+			g_strv_builder_add_many(words, options[i][0], options[i][1], NULL);
+	if (session->run.judge->strict)
+		g_strv_builder_add(words, "--strict");
+	return g_strv_builder_end(words);
+}
+
+static void validate_globs(const GPtrArray *entries, const struct judge *judge)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) ids = g_ptr_array_new();
+
+	if (!selection.checks && !selection.skips && !judge->required)
+		return;
+	for_each_in(struct entry, entry, entries) {
+		const GPtrArray *catalog = catalog_of(entry->image);
+
+		if (g_hash_table_add(seen, (void *)catalog))
+			for_each_in(struct check_info, check, catalog)
+				g_ptr_array_add(ids, check->id);
+	}
+	if (!ids->len)
+		die("no entry's image holds checks to choose from: is it built?");
+	validate_selectors("--check", selection.checks, ids);
+	validate_selectors("--skip", selection.skips, ids);
+	validate_selectors("--require", judge->required, ids);
+	for_each_string(glob, judge->required)
+		if (strchr(glob, ':'))
+			die("--require takes checks, not cases: '%s'", glob);
+}
+
+static void validate_bisect(const struct judge *judge, const GPtrArray *jobs)
+{
+	if (!selection.checks && !judge->baseline)
+		die("--bisect needs --check or --baseline, to know which failure to look for");
+	if (exits_zero())
+		die("--bisect and --exit-zero do not go together");
+	for_each_in(struct job, job, jobs)
+		if (!job->skip_reason && !g_file_test(job->entry->image, G_FILE_TEST_EXISTS))
+			die("the image %s is missing", job->entry->image);
+}
+
+static int exit_status(enum status status)
+{
+	if (interruption())
+		return EXIT_SIGNALLED + interruption();
+	if (exits_zero())
+		return EXIT_PASSED;
+	if (typed.bisect && (status == STATUS_SKIP || status == STATUS_SETUP))
+		return EXIT_BISECT_SKIP;
+	return (int)exit_code_of(typed.bisect ? MIN(status, STATUS_FAIL) : status);
+}
+
+static int run_and_report(struct session *session, GPtrArray *jobs)
+{
+	g_autoptr(json_t) runs = json_array();
+
+	for_each_in(struct job, job, jobs)
+		session->needs_pmu |= job_wants_pmu(job);
+	plan_shard(jobs, &selection);
+	if (typed.list) {
+		for_each_in(struct job, job, jobs)
+			puts(job->entry->name);
+		return EXIT_PASSED;
+	}
+	outputs_prepare(false);
+	json_array_append_new(runs, session_run(session, jobs));
+	return exit_status(outputs_finish(runs));
+}
+
+int run_command(char **argv)
+{
+	struct session session;
+
+	if (g_strv_contains((const char *const *)argv, "--bisect"))
+		usage_exit_code = EXIT_BISECT_ABORT;
+	selection.names = parse_options(argv, &usage);
+	if (typed.serve) {
+		catch_interruptions();
+		return serve();
+	}
+	session_init(&session, typed.target);
+	if (typed.shard)
+		parse_shard();
+	if (typed.threads)
+		session.threads = parse_number("--parallel", typed.threads, 1, THREAD_LIMIT);
+	if (typed.repeat)
+		session.run.rounds = parse_number("--repeat", typed.repeat, 1, ROUND_LIMIT);
+	session.run.selection = &selection;
+	session.run.judge = judge_from_options(typed.bisect);
+	session.run.logs = typed.logs ?: DEFAULT_LOGS;
+	session.run.shows_progress = true;
+
+	g_auto(GStrv) arguments = guest_args();
+	g_auto(GStrv) rerun = rerun_command(&session);
+	g_autoptr(GPtrArray) entries = entries_load(typed.config, default_max_smp(&session.machine));
+
+	session.run.guest_args = (const char *const *)arguments;
+	session.run.rerun = (const char *const *)rerun;
+	validate_globs(entries, session.run.judge);
+
+	g_autoptr(GPtrArray) jobs = plan_jobs(entries, &selection, session.machine.target);
+
+	if (typed.bisect)
+		validate_bisect(session.run.judge, jobs);
+	return run_and_report(&session, jobs);
+}
+
+/* One image, with no configuration file and its serial output on ours. */
+int boot_command(char **argv)
+{
+	static const GOptionEntry target_entries[] = {
+		{ "target", 0, 0, G_OPTION_ARG_FILENAME, &typed.target, "As for 'pmucheck run'", "TARGET" },
+		{ 0 },
+	};
+	static const struct usage boot_usage = {
+		.operands = "IMAGE [QEMU ARGUMENT...]",
+		.summary = "Boots one image and shows its serial output. -append gives its command line.",
+		.entries = { target_entries, machine_option_entries },
+		.stops_at_operand = true,
+	};
+	char **operands = parse_options(argv, &boot_usage);
+	g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(job_free);
+	struct session session;
+
+	if (!*operands)
+		die("name an image, such as %s", data_path(DATA_IMAGE));
+	session_init(&session, typed.target);
+	session.run.selection = &selection;
+	session.run.logs = "-";
+
+	g_autoptr(GPtrArray) entries = entries_for_image(operands[0], operands + 1);
+
+	g_ptr_array_add(jobs, job_new(entries->pdata[0], &selection, session.machine.target));
+	return run_and_report(&session, jobs);
+}

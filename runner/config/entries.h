@@ -1,0 +1,31 @@
+/* unittests.cfg */
+#ifndef RUNNER_CONFIG_ENTRIES_H
+#define RUNNER_CONFIG_ENTRIES_H
+
+#include "runner/config/ini.h"
+
+#define DEFAULT_TIMEOUT 90
+#define SMP_LIMIT 4096
+
+/* No vector is NULL. */
+struct entry {
+	char *name;
+	char *image; /* an absolute path, which need not exist */
+	uint32_t smp;
+	double timeout; /* 0 for none */
+	char **test_args; /* with those of any -append */
+	char **qemu_params; /* without it */
+	char **groups;
+	char **arch, **machine, **accel; /* empty for any */
+	char **conditions; /* PATH=VALUE */
+};
+
+GPtrArray *entries_parse(const char *path, GBytes *content, uint32_t max_smp, GError **error);
+/* NULL means the project's own file. Takes MAX_SMP from the environment. Dies on a bad file. */
+GPtrArray *entries_load(const char *path, uint32_t default_max_smp);
+/* One entry, as if a file had only these two keys. */
+GPtrArray *entries_for_image(const char *image, char *const *qemu_params);
+
+bool entry_in_group(const struct entry *entry, const char *group);
+
+#endif

@@ -1,0 +1,34 @@
+/* known-issues.cfg */
+#ifndef RUNNER_CONFIG_KNOWN_H
+#define RUNNER_CONFIG_KNOWN_H
+
+#include "runner/config/ini.h"
+
+enum known_key {
+	KNOWN_CHECK,
+	KNOWN_CASES,
+	KNOWN_ENTRY,
+	KNOWN_HYPERVISOR,
+	KNOWN_VENDOR,
+	KNOWN_KVM_MODE,
+	KNOWN_KERNEL,
+	KNOWN_QEMU,
+	KNOWN_KEYS,
+};
+
+struct known_issue {
+	char *name;
+	char *reason;
+	char **words[KNOWN_KEYS]; /* globs or version ranges, of which one must match; NULL for any */
+};
+
+extern const char *const known_key_names[];
+
+GPtrArray *known_issues_parse(const char *path, GBytes *content, GError **error);
+/* Whether the issue holds, given a fact for each key. A NULL fact is not asked about. */
+bool known_issue_applies(const struct known_issue *issue, const char *const facts[KNOWN_KEYS]);
+
+/* A range is A, A.., ..B, A..B or A..<B. A bound with fewer parts stands for its whole series. */
+bool version_in_range(const char *version, const char *range);
+
+#endif

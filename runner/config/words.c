@@ -1,0 +1,115 @@
+#include "runner/config/words.h"
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+struct splitter {
+	const char *at;
+	uint32_t max_smp;
+	GString *word;
+};
+
+size_t max_smp_reference(const char *text)
+{
+	if (!strncmp(text, "${MAX_SMP}", strlen("${MAX_SMP}")))
+		return strlen("${MAX_SMP}");
+	if (!strncmp(text, "$MAX_SMP", strlen("$MAX_SMP")) &&
+	    !strspn(text + strlen("$MAX_SMP"), NAME_CHARACTERS))
+		return strlen("$MAX_SMP");
+	return 0;
+}
+
+static bool expand_arithmetic(struct splitter *splitter, GError **error)
+{
+	int64_t number;
+
+	splitter->at += strlen("$((");
+	if (!evaluate(&splitter->at, splitter->max_smp, &number, error))
+		return false;
+	if (strncmp(splitter->at, "))", 2) != 0)
+		return fail(error, "expected )) to close $((, found '%.20s'", splitter->at);
+	splitter->at += 2;
+	g_string_append_printf(splitter->word, "%" G_GINT64_FORMAT, number);
+	return true;
+}
+
+/* Takes one character or expansion, outside quotes or inside double ones. */
+static bool take_unit(struct splitter *splitter, bool quoted, GError **error)
+{
+	const char *at = splitter->at;
+	size_t reference = max_smp_reference(at);
+
+	if (!strncmp(at, "$((", 3))
+		return expand_arithmetic(splitter, error);
+	if (*at == '`' || !strncmp(at, "$(", 2))
+		return fail(error, "backticks and $(...) are not allowed: "
+				   "pmucheck never runs a command from this file");
+	if (reference) {
+		g_string_append_printf(splitter->word, "%u", splitter->max_smp);
+		splitter->at += reference;
+		return true;
+	}
+	if (*at == '$' && strspn(at + 1, NAME_CHARACTERS "{"))
+		return fail(error, "unknown variable '%.*s': only $MAX_SMP is expanded",
+			    (int)strspn(at + 1, NAME_CHARACTERS "{}") + 1, at);
+	for_each_string(mark, ((const char *[]){ "\u2018", "\u2019", "\u201c", "\u201d", NULL }))
+		if (!quoted && !strncmp(at, mark, strlen(mark)))
+			return fail(error, "%s is a typographic quote: use ' or \"", mark);
+	if (*at == '\\' && at[1] && (!quoted || strchr("$`\"\\\n", at[1]))) {
+		if (at[1] != '\n')
+			g_string_append_c(splitter->word, at[1]);
+		splitter->at += 2;
+		return true;
+	}
+	g_string_append_c(splitter->word, *splitter->at++);
+	return true;
+}
+
+static bool take_quoted(struct splitter *splitter, GError **error)
+{
+	char quote = *splitter->at++;
+
+	while (*splitter->at != quote) {
+		if (!*splitter->at)
+			return fail(error, "the quote %c is never closed", quote);
+		if (quote == '\'')
+			g_string_append_c(splitter->word, *splitter->at++);
+		else if (!take_unit(splitter, true, error))
+			return false;
+	}
+	splitter->at++;
+	return true;
+}
+
+static bool take_word(struct splitter *splitter, GError **error)
+{
+	g_string_truncate(splitter->word, 0);
+	while (*splitter->at && !g_ascii_isspace(*splitter->at)) {
+		bool is_quote = *splitter->at == '\'' || *splitter->at == '"';
+
+		if (!(is_quote ? take_quoted(splitter, error) : take_unit(splitter, false, error)))
+			return false;
+	}
+	return true;
+}
+
+char **split_words(const struct ini_value *value, uint32_t max_smp, GError **error)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autoptr(GString) word = g_string_new(NULL);
+	g_autoptr(GError) cause = NULL;
+	struct splitter splitter = { value->text, max_smp, word };
+
+	while (*splitter.at) {
+		if (g_ascii_isspace(*splitter.at) || !strncmp(splitter.at, "\\\n", 2)) {
+			splitter.at++;
+		} else if (*splitter.at == '#') {
+			splitter.at = strchrnul(splitter.at, '\n');
+		} else if (take_word(&splitter, &cause)) {
+			g_strv_builder_add(words, word->str);
+		} else {
+			ini_fail(error, value->place, "%s: %s", value->key, cause->message);
+			return NULL;
+		}
+	}
+	return g_strv_builder_end(words);
+}

@@ -1,0 +1,220 @@
+/* One page with no script and nothing to fetch: checks down, runs across. */
+#include "runner/formats/outputs.h"
+#include "runner/formats/text.h"
+#include "runner/results/verdict.h"
+
+#define SHOWN_FAILURES 200
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	"<title>pmucheck results</title>\n<style>\n"
+	":root{color-scheme:light dark;--page:#fff;--ink:#1f2328;--dim:#59636e;--line:#d1d9e0;"
+	"--band:#f3f5f7;--pass:#dcf5e3;--known:#fff1c2;--fail:#ffd9d6;--error:#efdcff}\n"
+	"@media(prefers-color-scheme:dark){:root{--page:#0d1117;--ink:#e6edf3;--dim:#9198a1;"
+	"--line:#3d444d;--band:#1a2029;--pass:#14321f;--known:#473a10;--fail:#5c1f1f;--error:#3f2460}}\n"
+	"body{font:14px/1.4 system-ui,sans-serif;margin:24px;background:var(--page);color:var(--ink)}\n"
+	"h1{font-size:22px;margin:0}h2{font-size:17px;margin:28px 0 8px}\n"
+	"p{margin:4px 0 16px;color:var(--dim)}small{display:block;font-weight:400;color:var(--dim)}\n"
+	"table{border-collapse:separate;border-spacing:0;border-left:1px solid var(--line)}\n"
+	"th,td{border:solid var(--line);border-width:0 1px 1px 0;padding:3px 10px;text-align:left;"
+	"vertical-align:top}\n"
+	"thead th{position:sticky;top:0;background:var(--page);border-top-width:1px;white-space:nowrap}\n"
+	"th[scope=row]{font:13px/20px ui-monospace,monospace;white-space:nowrap}\n"
+	"th[scope=row] small{display:inline;margin-left:8px}th[scope=rowgroup]{background:var(--band)}\n"
+	"summary{cursor:pointer;white-space:nowrap}a{color:inherit}\n"
+	"pre{font-size:12px;white-space:pre-wrap;overflow-wrap:anywhere;margin:6px 0}td pre{width:52ch}\n"
+	".pass{background:var(--pass)}.known{background:var(--known)}.fail{background:var(--fail)}\n"
+	".error,.setup{background:var(--error)}.skip,.absent{color:var(--dim)}\n"
+	"</style>\n</head>\n<body>\n<h1>pmucheck results</h1>\n";
+
+enum band {
+	BAND_FAILS_IN_SOME,
+	BAND_RUNS_IN_SOME,
+	BAND_FAILS_IN_ALL,
+	BAND_SAME,
+	BANDS,
+};
+
+static const char *const band_titles[BANDS][2] = {
+	[BAND_FAILS_IN_SOME] = { "Differences: failing in some runs", "" },
+	[BAND_RUNS_IN_SOME] = { "Differences: skipped or absent in some runs", "" },
+	[BAND_FAILS_IN_ALL] = { "Failing in every run", "Failing" },
+	[BAND_SAME] = { "The same in every run", "Passing or skipped" },
+};
+
+struct row {
+	const char *entry, *id;
+	enum band band;
+	bool is_mixed; /* it passes in one run and fails in another */
+};
+
+static void classify(struct row *row, json_t *runs)
+{
+	uint32_t seen = 0;
+
+	for_each_element(run, runs)
+		seen |= 1U << get_status(find_check(run, row->entry, row->id));
+
+	bool fails = seen & (1U << STATUS_KNOWN | 1U << STATUS_FAIL | 1U << STATUS_ERROR);
+
+	row->is_mixed = fails && seen & 1U << STATUS_PASS;
+	if (seen & (seen - 1))
+		row->band = fails ? BAND_FAILS_IN_SOME : BAND_RUNS_IN_SOME;
+	else
+		row->band = fails ? BAND_FAILS_IN_ALL : BAND_SAME;
+}
+
+/* The sort is stable, so rows otherwise keep the order in which they ran. */
+static int compare_rows(const void *first, const void *second)
+{
+	const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
+
+	return a->band != b->band ? (int)a->band - (int)b->band : b->is_mixed - a->is_mixed;
+}
+
+static GPtrArray *collect_rows(json_t *runs)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GPtrArray *rows = g_ptr_array_new_with_free_func(g_free);
+
+	for_each_element(run, runs) {
+		for_each_member(entry, entries_of(run)) {
+			for_each_member(check, checks_of(entry)) {
+				struct row row = { .entry = get_text(entry, "name"),
+						   .id = get_text(check, "id") };
+
+				if (!g_hash_table_add(seen, g_strconcat(row.entry, "\n", row.id, NULL)))
+					continue;
+				classify(&row, runs);
+				g_ptr_array_add(rows, g_memdup2(&row, sizeof(row)));
+			}
+		}
+	}
+	g_ptr_array_sort(rows, compare_rows);
+	return rows;
+}
+
+static void append_cell(GString *text, const json_t *check)
+{
+	if (!check) {
+		g_string_append(text, "<td class=\"absent\" title=\"not run\">&ndash;</td>");
+		return;
+	}
+
+	enum status status = get_status(check);
+	const char *name = status_names[status];
+	size_t failures = json_array_size(failures_of(check));
+
+	if (status < STATUS_KNOWN) {
+		append_markup(text, "<td class=\"%s\" title=\"%s\">%s</td>", name,
+			      status == STATUS_SKIP ? get_text(check, "reason") : "", name);
+		return;
+	}
+
+	g_autofree char *details = describe_check(check, SHOWN_FAILURES);
+
+	append_markup(text, "<td class=\"%s\"><details><summary>%s", name, name);
+	if (failures > 1)
+		g_string_append_printf(text, " &times;%zu", failures);
+	append_markup(text, "</summary><pre>%s</pre></details></td>", details);
+}
+
+static void append_row(GString *text, const struct row *row, json_t *runs)
+{
+	const char *rule = "";
+
+	for_each_element(run, runs)
+		rule = *rule ? rule : get_text(find_check(run, row->entry, row->id), "rule");
+	append_markup(text, "<tr><th scope=\"row\" title=\"%s\">%s<small>%s</small></th>", rule, row->id,
+		      row->entry);
+	for_each_element(run, runs)
+		append_cell(text, find_check(run, row->entry, row->id));
+	g_string_append(text, "</tr>\n");
+}
+
+static char *run_title(json_t *run)
+{
+	g_autofree char *name = g_path_get_basename(has(run, "source") ? get_text(run, "source") :
+						    get_text(environment_of(run), "target"));
+
+	return g_strndup(name, strlen(name) - (g_str_has_suffix(name, ".json") ? strlen(".json") : 0));
+}
+
+static void append_column_heads(GString *text, json_t *runs)
+{
+	static const char *const facts[][2] = { { "target", "" }, { "profile", "" },
+		{ "kernel_version", "Linux " }, { "qemu", "QEMU " }, { "kvm_mode", "" } };
+	size_t number = 0;
+
+	g_string_append(text, "<thead><tr><th>Check</th>");
+	for_each_element(run, runs) {
+		g_autofree char *title = run_title(run);
+
+		append_markup(text, "<th scope=\"col\"><a href=\"#run%zu\">%s</a>", ++number, title);
+		for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+			if (*get_text(environment_of(run), facts[i][0]))
+				append_markup(text, "<small>%s%s</small>", facts[i][1],
+					      get_text(environment_of(run), facts[i][0]));
+		g_string_append(text, "</th>");
+	}
+	g_string_append(text, "</tr></thead>\n<tbody>\n<tr><th>Verdict</th>");
+	for_each_element(run, runs) {
+		g_autofree char *summary = result_summary(run);
+
+		append_markup(text, "<td class=\"%s\" title=\"%s\"><b>%.*s</b></td>",
+			      status_names[result_status(run)], summary, (int)strcspn(summary, ":"), summary);
+	}
+	g_string_append(text, "</tr>\n");
+}
+
+static void append_fact(GString *text, const char *name, const char *value)
+{
+	append_markup(text, "%s: %s\n", name, value);
+}
+
+static void append_run(GString *text, json_t *run, size_t number)
+{
+	g_autofree char *title = run_title(run);
+	g_autofree char *summary = result_summary(run);
+
+	append_markup(text, "<details id=\"run%zu\"%s><summary><b>%s</b>: %s</summary><pre>", number,
+		      result_status(run) >= STATUS_ERROR ? " open" : "", title, summary);
+	for_each_fact(environment_of(run), "", append_fact, text);
+	for_each_member(entry, entries_of(run)) {
+		g_autofree char *words = entry_summary(entry);
+
+		append_markup(text, "\n%s: %s (%s)", get_text(entry, "name"),
+			      status_names[entry_status(entry)], words);
+		for_each_element(problem, problems_of(entry))
+			append_markup(text, "\n  %s", get_text(problem, "message"));
+		for_each_element(line, json_object_get(entry, "kernel_log"))
+			append_markup(text, "\n  kernel: %s", json_string_value(line) ?: "");
+	}
+	for_each_element(note, json_object_get(run, "notes"))
+		append_markup(text, "\nnote: %s", json_string_value(note) ?: "");
+	g_string_append(text, "</pre></details>\n");
+}
+
+void format_html(GString *text, json_t *runs)
+{
+	g_autoptr(GPtrArray) rows = collect_rows(runs);
+	size_t count = json_array_size(runs), number = 0;
+	enum band band = BANDS;
+
+	g_string_append(text, head);
+	g_string_append_printf(text, "<p>%zu run%s. Open a failure for its details, or point at a check "
+				     "for its rule.</p>\n<table>\n", count, plural(count));
+	append_column_heads(text, runs);
+	for_each_in(struct row, row, rows) {
+		if (row->band != band)
+			append_markup(text, "</tbody>\n<tbody>\n<tr><th scope=\"rowgroup\" colspan=\"%zu\">%s</th></tr>\n",
+				      count + 1, band_titles[row->band][count == 1]);
+		band = row->band;
+		append_row(text, row, runs);
+	}
+	g_string_append(text, "</tbody>\n</table>\n<h2>Runs</h2>\n");
+	for_each_element(run, runs)
+		append_run(text, run, ++number);
+	g_string_append(text, "</body>\n</html>\n");
+}

@@ -1,0 +1,173 @@
+#include "runner/formats/outputs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runner/child.h"
+#include "runner/formats/text.h"
+#include "runner/results/store.h"
+#include "runner/results/verdict.h"
+
+enum format {
+	FORMAT_JUNIT,
+	FORMAT_HTML,
+	FORMAT_JSON,
+	FORMAT_TAP,
+	FORMATS,
+};
+
+static char *paths[FORMATS];
+static gboolean tap, verbose, exit_zero;
+
+const GOptionEntry output_option_entries[] = {
+	{ "json", 0, 0, G_OPTION_ARG_FILENAME, &paths[FORMAT_JSON], "Write the result as JSON", "FILE" },
+	{ "junit", 0, 0, G_OPTION_ARG_FILENAME, &paths[FORMAT_JUNIT], "Write JUnit XML", "FILE" },
+	{ "html", 0, 0, G_OPTION_ARG_FILENAME, &paths[FORMAT_HTML], "Write one self-contained page",
+	  "FILE" },
+	{ "tap13", 't', 0, G_OPTION_ARG_NONE, &tap, "Print TAP 13 on standard output", NULL },
+	{ "verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
+	  "Show each command, check and measurement", NULL },
+	{ "exit-zero", 0, 0, G_OPTION_ARG_NONE, &exit_zero, "Exit 0 whatever the verdict", NULL },
+	{ 0 },
+};
+
+void append_markup(GString *text, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
+	va_end(arguments);
+
+	g_string_append(text, markup);
+}
+
+void for_each_fact(json_t *facts, const char *prefix,
+		   void (*take)(GString *text, const char *name, const char *value), GString *text)
+{
+	const char *key;
+	json_t *fact;
+
+	json_object_foreach(facts, key, fact) {
+		g_autofree char *shown = printable(key, -1);
+		g_autofree char *name = g_strconcat(prefix, *prefix ? "." : "", shown, NULL);
+		g_autofree char *dumped = json_dumps(fact, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+
+		if (json_is_object(fact))
+			for_each_fact(fact, name, take, text);
+		else
+			take(text, name, json_string_value(fact) ?: dumped);
+	}
+}
+
+static bool is_stdout(const char *path)
+{
+	return g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+}
+
+/* A device or a pipe is written in place, never replaced. */
+static bool is_stream(const char *path)
+{
+	struct stat status;
+
+	return g_str_has_prefix(path, "/dev/fd/") || g_str_equal(path, "/dev/stderr") ||
+	       (!stat(path, &status) && !S_ISREG(status.st_mode));
+}
+
+static void check_writable(const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+
+	if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
+		die("cannot write '%s': a report needs a file name", path);
+	if (!is_stream(path) && access(directory, W_OK | X_OK) &&
+	    !(errno == ENOENT && g_str_equal(directory, "logs")))
+		die("cannot write %s: %s", path, g_strerror(errno));
+}
+
+void outputs_prepare(bool stdout_is_taken)
+{
+	uint32_t on_stdout = stdout_is_taken;
+
+	if (tap)
+		paths[FORMAT_TAP] = "-";
+	for (enum format format = 0; format < FORMATS; format++) {
+		if (paths[format] && is_stdout(paths[format]))
+			on_stdout++;
+		else if (paths[format])
+			check_writable(paths[format]);
+		for (enum format other = 0; paths[format] && other < format; other++)
+			if (!g_strcmp0(paths[format], paths[other]) && !is_stream(paths[format]))
+				die("two reports cannot both go to %s", paths[format]);
+	}
+	if (on_stdout > 1)
+		die("only one report can go to standard output");
+	text_configure(on_stdout, verbose);
+}
+
+static bool write_stream(const char *path, const GString *text, GError **error)
+{
+	int fd = is_stdout(path) ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	bool written = fd >= 0 && write_all(fd, text->str, text->len);
+
+	if (!written)
+		fail(error, "%s", g_strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return written;
+}
+
+static bool write_report(const char *path, const GString *text, GError **error)
+{
+	if (is_stdout(path) || is_stream(path))
+		return write_stream(path, text, error);
+
+	g_autofree char *linked = realpath(path, NULL);
+
+	return g_file_set_contents(linked ?: path, text->str, (gssize)text->len, error);
+}
+
+static int append_json(const char *data, size_t size, void *text)
+{
+	g_string_append_len(text, data, (gssize)size);
+	return 0;
+}
+
+static void format_json(GString *text, json_t *result)
+{
+	g_autoptr(json_t) document = result_flatten(result);
+
+	json_dump_callback(document, append_json, text, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
+	g_string_append_c(text, '\n');
+}
+
+enum status outputs_finish(json_t *runs)
+{
+	g_autoptr(json_t) all = combine_runs(runs);
+
+	for (enum format format = 0; format < FORMATS; format++) {
+		g_autoptr(GString) text = g_string_new(NULL);
+		g_autoptr(GError) error = NULL;
+
+		if (!paths[format])
+			continue;
+		if (format == FORMAT_HTML)
+			format_html(text, runs);
+		else if (format == FORMAT_JSON)
+			format_json(text, all);
+		else
+			(format == FORMAT_TAP ? format_tap : format_junit)(text, all);
+		if (!write_report(paths[format], text, &error))
+			add_problem(all, STATUS_SETUP, "cannot write %s: %s", paths[format], error->message);
+	}
+	show_verdict(all);
+	return result_status(all);
+}
+
+bool exits_zero(void)
+{
+	return exit_zero;
+}

@@ -1,0 +1,27 @@
+/* Reports for programs and browsers. */
+#ifndef RUNNER_FORMATS_OUTPUTS_H
+#define RUNNER_FORMATS_OUTPUTS_H
+
+#include "runner/results/result.h"
+
+/* --json, --junit, --html, --tap13, --verbose and --exit-zero. */
+extern const GOptionEntry output_option_entries[];
+
+/* After parsing. Dies if a report cannot be written where it was asked for. */
+void outputs_prepare(bool stdout_is_taken);
+/* Writes the reports and the last line, and returns the status of them all. */
+enum status outputs_finish(json_t *runs);
+bool exits_zero(void);
+
+void format_tap(GString *text, json_t *result);
+void format_junit(GString *text, json_t *result);
+void format_html(GString *text, json_t *runs);
+void format_known_issues(GString *text, json_t *runs);
+
+/* For XML and HTML: escapes each argument. */
+void append_markup(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Calls back for each fact of an environment, with nested ones named OUTER.INNER. */
+void for_each_fact(json_t *facts, const char *prefix,
+		   void (*take)(GString *text, const char *name, const char *value), GString *text);
+
+#endif

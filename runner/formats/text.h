@@ -1,0 +1,24 @@
+/* What a person reads. Scripts look for PASS, FAIL and SKIP at the start of a line. */
+#ifndef RUNNER_FORMATS_TEXT_H
+#define RUNNER_FORMATS_TEXT_H
+
+#include "runner/results/result.h"
+
+/* Text moves to standard error when a report takes standard output. */
+void text_configure(bool to_stderr, bool verbose);
+
+/* The kernel is as it was asked for, or NULL. */
+void show_heading(const json_t *result, const char *kernel);
+void show_entry(json_t *entry);
+/* The notes, then the last line. */
+void show_verdict(json_t *result);
+/* One line that the next replaces, if standard error is a terminal. Any thread may call it. */
+void show_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void clear_progress(void);
+
+/* Such as "gp0: expected #GP, observed 0x1234". */
+char *describe_failure(const json_t *failure);
+/* All that is known of a check that failed, a fact to a line, with at most this many failures. */
+char *describe_check(const json_t *check, size_t limit);
+
+#endif

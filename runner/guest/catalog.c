@@ -1,0 +1,93 @@
+#include "runner/guest/catalog.h"
+
+#include "lib/protocol.h"
+#include "runner/paths.h"
+
+static char **parse_needs(const char *source)
+{
+	g_auto(GStrv) names = g_strsplit_set(source, " |()", -1);
+	g_autoptr(GStrvBuilder) needs = g_strv_builder_new();
+
+	for_each_string(name, names) {
+		if (!g_str_has_prefix(name, "NEEDS_") || g_str_equal(name, "NEEDS_NOTHING"))
+			continue;
+
+		g_autofree char *need = g_ascii_strdown(name + strlen("NEEDS_"), -1);
+
+		g_strv_builder_add(needs, g_strdelimit(need, "_", '-'));
+	}
+	return g_strv_builder_end(needs);
+}
+
+static void add_record(GPtrArray *catalog, const char *record, size_t size)
+{
+	g_autofree char *text = g_strndup(record, strnlen(record, size));
+	g_auto(GStrv) fields = g_strsplit(text, "\t", 4);
+
+	/* Debugging information may repeat a record. */
+	if (g_strv_length(fields) != 4 || !g_utf8_validate(text, -1, NULL) ||
+	    catalog_find(catalog, fields[0]))
+		return;
+
+	struct check_info check = { printable(fields[0], -1), g_ascii_strdown(fields[1], -1),
+				    parse_needs(fields[2]), printable(fields[3], -1) };
+
+	g_ptr_array_add(catalog, g_memdup2(&check, sizeof(check)));
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return strcmp((*(struct check_info *const *)a)->id, (*(struct check_info *const *)b)->id);
+}
+
+static GPtrArray *read_catalog(const char *image)
+{
+	GPtrArray *catalog = g_ptr_array_new();
+	g_autoptr(GMappedFile) file = g_file_test(image, G_FILE_TEST_IS_REGULAR) ?
+					      g_mapped_file_new(image, false, NULL) :
+					      NULL;
+	const char *at = file ? g_mapped_file_get_contents(file) : NULL;
+	const char *end = at ? at + g_mapped_file_get_length(file) : NULL;
+
+	while (at && (at = memmem(at, end - at, CATALOG_MARK, strlen(CATALOG_MARK)))) {
+		at += strlen(CATALOG_MARK);
+		add_record(catalog, at, end - at);
+	}
+	g_ptr_array_sort(catalog, compare_ids);
+	return catalog;
+}
+
+const GPtrArray *catalog_of(const char *image)
+{
+	static GMutex lock;
+	static GHashTable *cache;
+
+	g_mutex_lock(&lock);
+	cache = cache ?: g_hash_table_new(g_str_hash, g_str_equal);
+
+	GPtrArray *catalog = g_hash_table_lookup(cache, image);
+
+	if (!catalog) {
+		catalog = read_catalog(image);
+		g_hash_table_insert(cache, g_strdup(image), catalog);
+	}
+	g_mutex_unlock(&lock);
+	return catalog;
+}
+
+const GPtrArray *own_catalog(void)
+{
+	const GPtrArray *catalog = catalog_of(data_path(DATA_IMAGE));
+
+	if (!catalog->len)
+		die("%s is missing or holds no checks: run make", data_path(DATA_IMAGE));
+	return catalog;
+}
+
+const struct check_info *catalog_find(const GPtrArray *catalog, const char *id)
+{
+	for_each_in(struct check_info, check, catalog)
+		if (g_str_equal(check->id, id))
+			return check;
+	return NULL;
+}

@@ -1,0 +1,20 @@
+/* The checks that an image holds. */
+#ifndef RUNNER_GUEST_CATALOG_H
+#define RUNNER_GUEST_CATALOG_H
+
+#include "runner/util.h"
+
+struct check_info {
+	char *id;
+	char *basis; /* "spec" or "practice" */
+	char **needs; /* such as "global-status" */
+	char *rule;
+};
+
+/* Sorted by id; empty for a missing image or one from another suite. Cached: never to be freed. */
+const GPtrArray *catalog_of(const char *image);
+/* That of our own image. Dies if it is not built. */
+const GPtrArray *own_catalog(void);
+const struct check_info *catalog_find(const GPtrArray *catalog, const char *id);
+
+#endif

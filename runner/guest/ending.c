@@ -1,0 +1,80 @@
+#include "runner/guest/ending.h"
+
+#include <sys/wait.h>
+
+#include "runner/child.h"
+#include "runner/guest/transcript.h"
+
+#define QUOTED_LIMIT 600
+
+static char *describe_kind(const struct ending *ending)
+{
+	g_autofree char *how = describe_wait_status(ending->status);
+
+	switch (ending->kind) {
+	case ENDED_LOG:
+		return g_strdup("the output is incomplete: the log ends or the guest restarted");
+	case ENDED_EXITED:
+		if (!ending->status)
+			return g_strdup("the machine reset or shut down, as after a triple fault");
+		return g_strdup_printf("%sthe emulator %s",
+				       WIFEXITED(ending->status) ? "the output is incomplete: " : "",
+				       how);
+	case ENDED_NO_START:
+		return g_strdup("the emulator could not be run");
+	case ENDED_TIMEOUT:
+		return g_strdup_printf("timed out after %g s", ending->timeout);
+	case ENDED_FLOOD:
+		return g_strdup_printf("the guest flooded the serial port, past the limit of %d GiB",
+				       (int)(SERIAL_STREAM_LIMIT >> 30));
+	case ENDED_KVM_ERROR:
+		return g_strdup("QEMU paused, because KVM cannot run the guest");
+	case ENDED_LAB_DIED:
+		return g_strdup("the lab died");
+	case ENDED_INTERRUPTED:
+		break;
+	}
+	return g_strdup(describe_interruption());
+}
+
+/* QEMU's last words matter most, but for a register dump. Its warnings matter least. */
+static char *quote_messages(const char *messages)
+{
+	g_auto(GStrv) lines = g_strsplit(messages ?: "", "\n", -1);
+	GString *quoted = g_string_new(NULL);
+
+	for (char **line = lines; *line; line++) {
+		if (!*g_strstrip(*line) || strstr(*line, "warning: "))
+			continue;
+		if (is_kvm_error(*line)) {
+			g_string_assign(quoted, *line);
+			break;
+		}
+		g_string_append_printf(quoted, "%s%s", quoted->len ? "; " : "", *line);
+	}
+	if (quoted->len > QUOTED_LIMIT)
+		g_string_erase(quoted, 0, (gssize)quoted->len - QUOTED_LIMIT);
+	return g_string_free(quoted, false);
+}
+
+bool is_kvm_error(const char *text)
+{
+	return strstr(text, "KVM internal error") || strstr(text, "KVM: entry failed") ||
+	       strstr(text, "KVM: unknown exit") || strstr(text, "error: kvm run failed");
+}
+
+char *ending_describe(const struct ending *ending)
+{
+	g_autofree char *kind = describe_kind(ending);
+	g_autofree char *quoted = quote_messages(ending->messages);
+
+	return g_strconcat(kind, *quoted ? ": " : "", quoted, NULL);
+}
+
+void ending_clear(struct ending *ending)
+{
+	g_free(ending->command);
+	g_free(ending->messages);
+	g_free(ending->kernel_log);
+	*ending = (struct ending){ 0 };
+}

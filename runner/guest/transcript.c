@@ -1,0 +1,181 @@
+/* A boot is trusted only if its plan, results, summary and exit code agree. */
+#include "runner/guest/transcript.h"
+
+#include <sys/wait.h>
+
+#include "lib/protocol.h"
+
+#define COUNT "%" G_GUINT64_FORMAT
+
+static void reset_boot(struct boot_record *boot)
+{
+	json_decref(boot->checks);
+	g_free(boot->abort);
+	*boot = (struct boot_record){ .checks = json_object() };
+}
+
+struct transcript *transcript_new(json_t *entry)
+{
+	struct transcript *transcript = g_new0(struct transcript, 1);
+
+	transcript->entry = entry;
+	transcript->reader.on_line = transcript_take_line;
+	transcript->reader.context = transcript;
+	reset_boot(&transcript->boot);
+	return transcript;
+}
+
+bool transcript_feed(struct transcript *transcript, const char *data, size_t size)
+{
+	transcript->boot.bytes += size;
+	line_reader_feed(&transcript->reader, data, size);
+	return transcript->boot.bytes <= SERIAL_STREAM_LIMIT;
+}
+
+static struct tally count_results(const struct boot_record *boot)
+{
+	struct tally tally = { 0 };
+
+	if (!boot->names_checks)
+		return boot->lines;
+	for_each_member(check, boot->checks) {
+		tally.tests++;
+		tally.failed += get_status(check) == STATUS_FAIL;
+		tally.skipped += get_status(check) == STATUS_SKIP;
+	}
+	return tally;
+}
+
+static bool exited_with(const struct ending *ending, enum guest_exit code)
+{
+	return WIFEXITED(ending->status) && WEXITSTATUS(ending->status) == 2 * (int)code + 1;
+}
+
+static void check_exit(json_t *entry, struct tally seen, const struct ending *ending)
+{
+	bool said_pass = exited_with(ending, GUEST_EXIT_PASS);
+	bool said_skip = exited_with(ending, GUEST_EXIT_ALL_SKIPPED);
+
+	if (ending->kind == ENDED_LOG)
+		return;
+	if (ending->kind != ENDED_EXITED || !WIFEXITED(ending->status)) {
+		g_autofree char *cause = ending_describe(ending);
+
+		add_problem(entry, STATUS_ERROR, "after the summary: %s", cause);
+	} else if (seen.failed ? !exited_with(ending, GUEST_EXIT_FAIL) :
+				 !said_pass && !(said_skip && seen.skipped == seen.tests)) {
+		add_problem(entry, seen.failed && said_pass ? STATUS_FAIL : STATUS_ERROR,
+			    "the emulator's exit status, %d, disagrees with the results",
+			    WEXITSTATUS(ending->status));
+	}
+}
+
+static void check_agreement(json_t *entry, const struct boot_record *boot,
+			    const struct ending *ending)
+{
+	struct tally seen = count_results(boot), said = boot->summary;
+	bool counts_agree = seen.tests == said.tests && seen.skipped == said.skipped;
+
+	if (boot->names_checks && !boot->has_plan)
+		add_problem(entry, STATUS_ERROR, "the output is incomplete: it has no PLAN");
+	else if (boot->has_plan && boot->plan != seen.tests)
+		add_problem(entry, STATUS_ERROR,
+			    "the output is incomplete: the plan was " COUNT " checks, and " COUNT
+			    " ran",
+			    boot->plan, seen.tests);
+	else if (!counts_agree || seen.failed != said.failed)
+		add_problem(entry,
+			    counts_agree && seen.failed > said.failed ? STATUS_FAIL : STATUS_ERROR,
+			    "the summary disagrees with the results: it has " COUNT " tests, " COUNT
+			    " failed and " COUNT " skipped, against " COUNT ", " COUNT
+			    " and " COUNT,
+			    said.tests, said.failed, said.skipped, seen.tests, seen.failed,
+			    seen.skipped);
+	else
+		check_exit(entry, seen, ending);
+}
+
+static void blame(json_t *entry, struct boot_record *boot, const struct ending *ending)
+{
+	g_autofree char *cause = boot->abort ? g_strconcat("the guest aborted: ", boot->abort, NULL) :
+					       ending_describe(ending);
+
+	if (boot->running) {
+		set_status(boot->running, STATUS_ERROR);
+		set_text(boot->running, "reason", "%s", cause);
+		transcript_end_check(boot, cause);
+	} else if (boot->latest) {
+		add_problem(entry, STATUS_ERROR, "after %s: %s", get_text(boot->latest, "id"), cause);
+	} else {
+		add_problem(entry, STATUS_ERROR, "%s", cause);
+	}
+}
+
+static bool has_started(const struct transcript *transcript, const struct ending *ending)
+{
+	return transcript->boot.spoke || transcript->had_started || ending->had_started ||
+	       ending->kind == ENDED_INTERRUPTED ||
+	       (transcript->boot.bytes && ending->kind != ENDED_KVM_ERROR &&
+		ending->kind != ENDED_LOG);
+}
+
+static void keep_results(struct transcript *transcript)
+{
+	struct boot_record *boot = &transcript->boot;
+	json_t *entry = transcript->entry;
+
+	if (boot->unkept_failures)
+		add_problem(entry, STATUS_FAIL, COUNT " more failures are only in the log",
+			    boot->unkept_failures);
+	if (boot->unkept_passes)
+		set_count(entry, "unkept_passes",
+			  get_count(entry, "unkept_passes") + boot->unkept_passes);
+	if (boot->names_checks)
+		set_flag(entry, "names_checks");
+	for_each_member(check, boot->checks)
+		if (json_object_size(checks_of(entry)) <= 2 * CHECKS_PER_BOOT_LIMIT ||
+		    !boot->names_checks)
+			entry_add_check(entry, check);
+		else
+			add_problem(entry, STATUS_ERROR, "there are too many checks to keep");
+	transcript->kept += boot->kept;
+}
+
+char *transcript_end_boot(struct transcript *transcript, const struct ending *ending)
+{
+	struct boot_record *boot = &transcript->boot;
+	uint64_t unrun_before = transcript->unrun;
+	char *resume = NULL;
+
+	line_reader_flush(&transcript->reader);
+	if (!has_started(transcript, ending)) {
+		g_autofree char *cause = ending_describe(ending);
+
+		add_problem(transcript->entry, STATUS_SETUP, "the machine did not start: %s", cause);
+		return NULL;
+	}
+	transcript->had_started = true;
+	transcript->unrun = 0;
+	if (boot->has_summary && !boot->abort && !boot->running) {
+		check_agreement(transcript->entry, boot, ending);
+	} else {
+		blame(transcript->entry, boot, ending);
+		transcript->unrun = boot->plan - MIN(boot->plan, json_object_size(boot->checks));
+	}
+	/* Each boot must leave less to do, or a guest that ignores after= would boot for ever. */
+	if (boot->latest && transcript->unrun && (!unrun_before || transcript->unrun < unrun_before))
+		resume = g_strdup(get_text(boot->latest, "id"));
+	keep_results(transcript);
+	reset_boot(boot);
+	return resume;
+}
+
+void transcript_finish(struct transcript *transcript)
+{
+	if (transcript->unrun)
+		add_problem(transcript->entry, STATUS_ERROR, COUNT " more check%s did not run",
+			    transcript->unrun, plural(transcript->unrun));
+	json_decref(transcript->boot.checks);
+	g_free(transcript->boot.abort);
+	g_free(transcript);
+}

@@ -1,0 +1,56 @@
+/* Turns serial output, of one boot or several, into the results of an entry. */
+#ifndef RUNNER_GUEST_TRANSCRIPT_H
+#define RUNNER_GUEST_TRANSCRIPT_H
+
+#include "runner/guest/ending.h"
+#include "runner/guest/line.h"
+#include "runner/results/result.h"
+
+#define SERIAL_STREAM_LIMIT (2ULL << 30)
+#define CHECKS_PER_BOOT_LIMIT 2000
+
+struct tally {
+	uint64_t tests, failed, skipped;
+};
+
+/* What one boot has said so far. */
+struct boot_record {
+	json_t *checks; /* by id */
+	json_t *running; /* it has started, and is not known to have ended */
+	json_t *latest; /* the last to start */
+	double started_at;
+	uint64_t bytes;
+	bool spoke; /* there was a line of the protocol */
+	bool names_checks; /* it prints PLAN or START, which images of other suites do not */
+	bool has_plan, has_summary;
+	uint64_t plan;
+	struct tally summary;
+	struct tally lines; /* without names_checks, each result line is a test */
+	uint64_t unkept_passes, unkept_failures;
+	size_t kept; /* an estimate of the bytes that its results take */
+	char *abort;
+};
+
+struct transcript {
+	json_t *entry;
+	struct line_reader reader;
+	struct boot_record boot;
+	size_t kept, kept_info;
+	bool had_started;
+	uint64_t unrun; /* checks that the last boot planned and never reached */
+};
+
+struct transcript *transcript_new(json_t *entry);
+/* False once the boot is past SERIAL_STREAM_LIMIT. */
+bool transcript_feed(struct transcript *transcript, const char *data, size_t size);
+/* Returns the id to resume after if another boot could run more checks, else NULL. */
+char *transcript_end_boot(struct transcript *transcript, const struct ending *ending);
+void transcript_finish(struct transcript *transcript);
+
+/* Between the files of this directory. */
+void transcript_take_line(void *transcript, const struct line *line);
+void transcript_end_check(struct boot_record *boot, const char *why_no_result);
+/* Takes an INFO line that describes the machine. False if it is not one. */
+bool take_description(json_t *entry, const char *text);
+
+#endif

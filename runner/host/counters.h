@@ -1,0 +1,11 @@
+/* The host's own PMU, seen through read-only handles on its MSRs. */
+#ifndef RUNNER_HOST_COUNTERS_H
+#define RUNNER_HOST_COUNTERS_H
+
+#include "runner/util.h"
+
+bool host_is_amd(void);
+/* Lines that give its capabilities and the counters in use. Fails without an MSR device. */
+char **describe_counters(GError **error);
+
+#endif

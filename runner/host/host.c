@@ -1,0 +1,141 @@
+#include "runner/host/host.h"
+
+#include <cpuid.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define PMU_DEVICES "/sys/bus/event_source/devices/"
+#define CPUID_HYPERVISOR (1U << 31)
+#define USE_THE_LAB "or use --target lab, which needs no PMU"
+
+char *read_setting(const char *path)
+{
+	char text[8192];
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return NULL;
+
+	ssize_t size = read(fd, text, sizeof(text));
+
+	close(fd);
+	return size < 0 ? NULL : g_strstrip(g_strndup(text, size));
+}
+
+static char *first_match(const char *pattern, const char *text)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+static void describe_kernel(json_t *facts)
+{
+	struct utsname system;
+
+	if (uname(&system))
+		return;
+
+	/* Debian's release names the ABI, such as 6.1.0-59, and the true version is elsewhere. */
+	g_autofree char *version = first_match(" Debian (\\d+\\.\\d+\\.\\d+)", system.version) ?:
+					   first_match("^(\\d+(\\.\\d+)*)", system.release);
+
+	set_text(facts, "kernel", "%s", system.release);
+	set_text(facts, "kernel_version", "%s", version ?: system.release);
+}
+
+static void describe_cpu(json_t *facts)
+{
+	g_autofree char *info = read_setting("/proc/cpuinfo") ?: g_strdup("");
+	g_autofree char *name = first_match("^model name\\s*: (.*)$", info);
+	g_autofree char *microcode = first_match("^microcode\\s*: (.*)$", info);
+	g_autofree char *family = first_match("^cpu family\\s*: (\\d+)$", info);
+	g_autofree char *model = first_match("^model\\s*: (\\d+)$", info);
+	uint32_t eax, ebx, ecx = 0, edx;
+
+	set_text(facts, "cpu", "%s", name ?: "unknown");
+	set_text(facts, "microcode", "%s", microcode ?: "unknown");
+	if (family && model)
+		set_text(facts, "cpu_model", "%s:%s", family, model);
+	__get_cpuid(1, &eax, &ebx, &ecx, &edx);
+	json_object_set_new(facts, "host_is_guest", json_boolean(ecx & CPUID_HYPERVISOR));
+	json_object_set_new(facts, "hybrid", json_boolean(!access(PMU_DEVICES "cpu_atom", F_OK)));
+	json_object_set_new(facts, "host_has_pmu",
+			    json_boolean(has(facts, "hybrid") || !access(PMU_DEVICES "cpu", F_OK)));
+}
+
+static void describe_kvm(json_t *facts)
+{
+	static const char *const modules[] = { "kvm", "kvm_intel", "kvm_amd", NULL };
+	static const char *const names[] = {
+		"enable_pmu", "enable_mediated_pmu", "force_emulation_prefix", "ignore_msrs",
+		"enable_apicv", "avic", "vnmi", "lbrv", NULL,
+	};
+	json_t *parameters = json_object();
+
+	for_each_string(module, modules) {
+		for_each_string(name, names) {
+			g_autofree char *path =
+				g_strdup_printf("/sys/module/%s/parameters/%s", module, name);
+			g_autofree char *value = read_setting(path);
+
+			if (value)
+				set_text(parameters, name, "%s", value);
+		}
+	}
+	json_object_set_new(facts, "kvm_parameters", parameters);
+	set_text(facts, "kvm_mode", "%s",
+		 *kvm_parameter(facts, "enable_mediated_pmu") == 'Y' ? "mediated" : "perf-backed");
+}
+
+json_t *host_describe(void)
+{
+	g_autofree char *watchdog = read_setting("/proc/sys/kernel/nmi_watchdog");
+	g_autofree char *freeze_on_smi = read_setting(PMU_DEVICES "cpu/freeze_on_smi");
+	json_t *facts = json_object();
+
+	describe_kernel(facts);
+	describe_cpu(facts);
+	describe_kvm(facts);
+	json_object_set_new(facts, "nmi_watchdog", json_boolean(watchdog && *watchdog != '0'));
+	if (freeze_on_smi)
+		json_object_set_new(facts, "freeze_on_smi", json_boolean(*freeze_on_smi != '0'));
+	return facts;
+}
+
+const char *kvm_parameter(const json_t *facts, const char *name)
+{
+	return get_text(json_object_get(facts, "kvm_parameters"), name);
+}
+
+const char *host_lacks_vpmu(const json_t *facts)
+{
+	if (*kvm_parameter(facts, "enable_pmu") != 'N')
+		return NULL;
+	if (has(facts, "hybrid"))
+		return "KVM offers no PMU on a hybrid CPU (kvm.enable_pmu=N). "
+		       "Turn off the E-cores in the firmware, " USE_THE_LAB;
+	if (has(facts, "host_has_pmu"))
+		return "KVM's virtual PMU is turned off (kvm.enable_pmu=N). "
+		       "Load the kvm module with enable_pmu=1, " USE_THE_LAB;
+	if (has(facts, "host_is_guest"))
+		return "this host is a virtual machine with no PMU, so KVM has none to offer "
+		       "(kvm.enable_pmu=N). Give it one, " USE_THE_LAB;
+	return "Linux found no PMU on this host, so KVM has none to offer (kvm.enable_pmu=N). "
+	       "Enable the counters in the firmware, " USE_THE_LAB;
+}
+
+char *host_lacks_kvm(void)
+{
+	if (!access("/dev/kvm", R_OK | W_OK))
+		return NULL;
+
+	int cause = errno;
+
+	return g_strdup_printf("cannot open /dev/kvm: %s. %s, or use --target lab, which needs no KVM",
+			       g_strerror(cause),
+			       cause == ENOENT ? "Load kvm_intel or kvm_amd" : "Join the group kvm");
+}

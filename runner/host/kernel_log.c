@@ -1,0 +1,97 @@
+#include "runner/host/kernel_log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define SIZE_LIMIT (256 << 10)
+#define RECORD_LIMIT 8192
+/* Some reports have no line that ends them. */
+#define REPORT_LINES 100
+
+#define REPORT_START                                                              \
+	"^(\\[[^]]*\\] *)*(WARNING: |BUG: |Oops|kernel BUG at |general protection fault|" \
+	"UBSAN: |unchecked MSR access error|Kernel panic)"
+#define OUR_NAME "(?i)(?<![a-z])(kvm|perf|pmu|vmx|svm)(?![a-z])|/events/"
+/* A stack frame with no question mark, or the faulting instruction. */
+#define OUR_FRAME \
+	"^[^?]*(\\[kvm(_intel|_amd)?\\]|[ :]_*(kvm|vmx|svm|perf|x86_pmu|intel_pmu|amd_pmu)_[\\w.]+\\+0x)"
+
+int kernel_log_open(void)
+{
+	int handle = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (handle >= 0)
+		lseek(handle, 0, SEEK_END);
+	return handle;
+}
+
+char *kernel_log_close(int handle)
+{
+	if (handle < 0)
+		return NULL;
+
+	GString *lines = g_string_new(NULL);
+	char record[RECORD_LIMIT + 1];
+
+	while (lines->len < SIZE_LIMIT) {
+		ssize_t size = read(handle, record, RECORD_LIMIT);
+
+		if (size < 0 && errno == EPIPE) /* the ring overran */
+			continue;
+		if (size <= 0)
+			break;
+		record[size] = '\0';
+
+		const char *message = strchr(record, ';');
+
+		if (message)
+			g_string_append_printf(lines, "%.*s\n", (int)strcspn(message + 1, "\n"),
+					       message + 1);
+	}
+	close(handle);
+	return g_string_free(lines, false);
+}
+
+static bool matches(const char *pattern, const char *line)
+{
+	return g_regex_match_simple(pattern, line, G_REGEX_RAW, 0);
+}
+
+/* Any report lists KVM among the loaded modules, and may name it as the task or the machine. */
+static bool headline_is_ours(const char *line)
+{
+	g_autofree char *place = g_strdup(line);
+	char *task = strstr(place, ", CPU#");
+
+	if (task)
+		*task = '\0';
+	return matches(OUR_NAME, place);
+}
+
+void kernel_log_attach(json_t *entry, const char *lines)
+{
+	g_auto(GStrv) split = g_strsplit_set(lines, "\r\n", -1);
+	const char *headline = NULL;
+	size_t lines_left = 0;
+
+	if (!has(entry, "kernel_log"))
+		json_object_set_new(entry, "kernel_log", json_array());
+	for_each_string(line, split) {
+		if (!*line)
+			continue;
+		add_text(entry, "kernel_log", "%s", line);
+		if (matches(REPORT_START, line)) {
+			headline = line;
+			lines_left = REPORT_LINES;
+		} else if (!lines_left || strstr(line, "---[ end ")) {
+			lines_left = 0;
+			continue;
+		}
+		lines_left--;
+		if (line == headline ? headline_is_ours(line) : matches(OUR_FRAME, line)) {
+			add_problem(entry, STATUS_FAIL, "the host's kernel logged: %s", headline);
+			lines_left = 0;
+		}
+	}
+}

@@ -1,0 +1,22 @@
+/* Results in files. */
+#ifndef RUNNER_RESULTS_STORE_H
+#define RUNNER_RESULTS_STORE_H
+
+#include "runner/results/result.h"
+
+#define RESULT_FORMAT 1
+#define RESULT_FILE_LIMIT (64 << 20)
+
+/* Reads a JSON result or a serial log; "-" is standard input. Dies if it is neither. */
+json_t *result_load(const char *path);
+
+/* Between the form in memory and that of a file. */
+json_t *result_flatten(json_t *result);
+json_t *result_unflatten(json_t *document, GError **error);
+
+/* Joins the shards and parts of each run, and returns an array of the runs. */
+json_t *merge_runs(json_t *results);
+/* One result for them all, in which an entry's name tells its run. */
+json_t *combine_runs(json_t *runs);
+
+#endif

@@ -1,0 +1,31 @@
+/* Runs one job: every boot of every round. */
+#ifndef RUNNER_RUN_EXECUTE_H
+#define RUNNER_RUN_EXECUTE_H
+
+#include "runner/results/judge.h"
+#include "runner/run/plan.h"
+#include "runner/run/testbed.h"
+
+struct run {
+	struct testbed *testbed;
+	const struct selection *selection;
+	const struct judge *judge; /* or NULL */
+	const char *logs; /* as log_open() takes it */
+	const char *accel;
+	const char *const *guest_args; /* for every entry of ours; or NULL */
+	const double *timeout; /* beats the entry's; or NULL */
+	uint32_t rounds;
+	const char *const *rerun; /* a command that lacks only the check and the entry; or NULL */
+	bool shows_progress;
+	bool skips_for_no_vpmu;
+};
+
+/* Returns the entry's results. Several threads may call it, unless the target is the lab. */
+json_t *execute(const struct run *run, const struct job *job);
+json_t *skipped_entry(const struct job *job, const char *reason);
+
+/* Calls work(item) on that many threads, and done(item, what it gave) here, in the items' order. */
+void in_parallel(const GPtrArray *items, uint32_t threads, json_t *(*work)(void *context, void *item),
+		 void (*done)(void *context, void *item, json_t *outcome), void *context);
+
+#endif

@@ -1,0 +1,137 @@
+#include "runner/run/logs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "runner/child.h"
+#include "runner/paths.h"
+
+struct log {
+	char *path; /* NULL for standard output */
+	int fd;
+	int error; /* the first errno */
+	size_t size;
+	bool is_full, is_mid_line;
+};
+
+static int open_directory(const char *path)
+{
+	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static void rotate(const char *directory)
+{
+	g_autofree char *old = g_strconcat(directory, ".old", NULL);
+	/* A link says where the user wants the logs. */
+	int in_use = g_file_test(directory, G_FILE_TEST_IS_SYMLINK) ? -1 : open_directory(directory);
+
+	if (in_use < 0)
+		return;
+	if (!flock(in_use, LOCK_EX | LOCK_NB)) {
+		remove_tree(old);
+		(void)rename(directory, old);
+	}
+	close(in_use);
+}
+
+bool logs_prepare(const char *directory, bool may_rotate, GError **error)
+{
+	/* Runs that start together take turns here. */
+	int turn = open_directory(".");
+
+	flock(turn, LOCK_EX);
+	if (may_rotate)
+		rotate(directory);
+
+	bool made = !g_mkdir_with_parents(directory, 0777) && !access(directory, W_OK);
+
+	if (made)
+		flock(open_directory(directory), LOCK_SH); /* held until exit */
+	else
+		fail(error, "cannot write logs to %s: %s; name another place with --logs", directory,
+		     g_strerror(errno));
+	close(turn);
+	return made;
+}
+
+struct log *log_open(const char *directory, const char *name)
+{
+	if (!directory)
+		return NULL;
+
+	struct log *log = g_new0(struct log, 1);
+
+	if (g_str_equal(directory, "-")) {
+		(void)fflush(stdout);
+		log->fd = STDOUT_FILENO;
+		return log;
+	}
+	log->path = g_strdup_printf("%s/%s.log", directory, name);
+	log->fd = open(log->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	log->error = log->fd < 0 ? errno : 0;
+	return log;
+}
+
+static void append(struct log *log, const char *data, size_t size)
+{
+	if (!size || log->error)
+		return;
+	if (!write_all(log->fd, data, size))
+		log->error = errno;
+	log->size += size;
+	log->is_mid_line = data[size - 1] != '\n';
+}
+
+static void append_remark(struct log *log, const char *line)
+{
+	g_autofree char *text = g_strdup_printf("%s# %s\n", log->is_mid_line ? "\n" : "", line);
+
+	append(log, text, strlen(text));
+}
+
+static bool has_room(struct log *log, size_t size)
+{
+	if (!log || log->is_full)
+		return false;
+	log->is_full = log->size + size > LOG_SIZE_LIMIT;
+	if (log->is_full)
+		append_remark(log, "the log is truncated here, at its size limit");
+	return !log->is_full;
+}
+
+void log_write(struct log *log, const char *data, size_t size)
+{
+	if (has_room(log, size))
+		append(log, data, size);
+}
+
+void log_remark(struct log *log, const char *lines)
+{
+	g_auto(GStrv) split = g_strsplit_set(lines ?: "", "\r\n", -1);
+
+	for_each_string(line, split)
+		if (*line && has_room(log, strlen(line)))
+			append_remark(log, line);
+}
+
+void log_close(struct log *log, json_t *owner)
+{
+	if (!log)
+		return;
+	if (log->path) {
+		if (log->fd >= 0 && close(log->fd))
+			log->error = log->error ?: errno;
+		set_text(owner, "log", "%s", log->path);
+	}
+	if (log->is_full)
+		add_text(owner, "notes", "the log is truncated at its limit of %d MiB",
+			 LOG_SIZE_LIMIT >> 20);
+	if (log->error)
+		add_problem(owner, STATUS_SETUP, "cannot write %s: %s",
+			    log->path ?: "to standard output", g_strerror(log->error));
+	g_free(log->path);
+	g_free(log);
+}

@@ -1,0 +1,26 @@
+/* logs/NAME.log. A NULL log takes anything and keeps nothing. */
+#ifndef RUNNER_RUN_LOGS_H
+#define RUNNER_RUN_LOGS_H
+
+#include "runner/results/result.h"
+
+#define LOG_SIZE_LIMIT (16 << 20)
+#define DEFAULT_LOGS "logs"
+
+struct log;
+
+/*
+ * Makes the directory. With may_rotate, the previous run's moves to DIRECTORY.old first, unless
+ * another run is using it.
+ */
+bool logs_prepare(const char *directory, bool may_rotate, GError **error);
+
+/* The directory "-" is standard output, and NULL gives NULL. Trouble waits for log_close(). */
+struct log *log_open(const char *directory, const char *name);
+void log_write(struct log *log, const char *data, size_t size);
+/* The runner's own words, each line marked so that it cannot pass for the guest's. */
+void log_remark(struct log *log, const char *lines);
+/* Records the log's path, and any trouble in writing it, in an entry or a result. */
+void log_close(struct log *log, json_t *owner);
+
+#endif

@@ -1,0 +1,173 @@
+#include "runner/run/plan.h"
+
+#include "sim/sim.h"
+
+#define DEFAULT_MACHINE "pc"
+
+bool entry_expects(const struct entry *entry, const char *word)
+{
+	for_each_string(argument, entry->test_args) {
+		if (!g_str_has_prefix(argument, "expect="))
+			continue;
+
+		g_auto(GStrv) words = g_strsplit(argument + strlen("expect="), ",", -1);
+
+		if (!word || g_strv_contains((const char *const *)words, word))
+			return true;
+	}
+	return false;
+}
+
+bool job_wants_pmu(const struct job *job)
+{
+	return catalog_of(job->entry->image)->len && !entry_expects(job->entry, "no-pmu");
+}
+
+static char *mismatch(const char *key, char *const *wanted, const char *actual)
+{
+	for_each_string(word, wanted)
+		if (strcspn(word, ",") == strlen(actual) && g_str_has_prefix(word, actual))
+			return NULL;
+	if (!*wanted)
+		return NULL;
+
+	g_autofree char *listed = g_strjoinv(" or ", (char **)wanted);
+
+	return g_strdup_printf("needs %s %s, and this is %s", key, listed, actual);
+}
+
+/* The simulator always shows the guest its whole CPU, which is all that these ask for. */
+static char *beyond_sim(const struct entry *entry)
+{
+	g_autofree char *params = shell_join((const char *const *)entry->qemu_params);
+
+	if (entry->smp > SIM_MAX_CPUS)
+		return g_strdup_printf("the simulator has at most %d CPUs", SIM_MAX_CPUS);
+	if (g_regex_match_simple("^(-cpu (host|max)(,(pmu=on|\\+pmu|migratable=(no|off)))*)?$", params,
+				 G_REGEX_RAW, 0))
+		return NULL;
+	return g_strdup_printf("needs QEMU, for %s", params);
+}
+
+static char *why_not_here(const struct entry *entry, enum target target)
+{
+	const char *accel = target_name(target == TARGET_LAB ? TARGET_KVM : target);
+
+	return mismatch("arch", entry->arch, GUEST_ARCH) ?:
+		       mismatch("machine", entry->machine, setting("MACHINE") ?: DEFAULT_MACHINE) ?:
+		       mismatch("accel", entry->accel, accel) ?:
+		       (target == TARGET_SIM ? beyond_sim(entry) : NULL);
+}
+
+void job_free(void *data)
+{
+	struct job *job = data;
+
+	g_ptr_array_unref(job->checks);
+	g_free(job->skip_reason);
+	g_free(job);
+}
+
+struct job *job_new(const struct entry *entry, const struct selection *selection, enum target target)
+{
+	static const struct selection everything;
+	const GPtrArray *catalog = catalog_of(entry->image);
+	struct job *job = g_new(struct job, 1);
+	bool has_checks = false;
+
+	*job = (struct job){ entry, g_ptr_array_new(), false, why_not_here(entry, target) };
+	for_each_in(struct check_info, check, catalog) {
+		if (is_selected(entry, selection, check->id))
+			g_ptr_array_add(job->checks, check);
+		has_checks = has_checks || is_selected(entry, &everything, check->id);
+	}
+	/* A missing image stays, to be reported. */
+	if (job->checks->len || !(has_checks || selection->checks) ||
+	    !g_file_test(entry->image, G_FILE_TEST_EXISTS))
+		return job;
+	job_free(job);
+	return NULL;
+}
+
+static void validate_names(const GPtrArray *entries, const struct selection *selection)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GPtrArray) groups = g_ptr_array_new();
+
+	for_each_in(struct entry, entry, entries) {
+		g_ptr_array_add(names, entry->name);
+		for_each_string(group, entry->groups)
+			g_ptr_array_add(groups, (char *)group);
+	}
+	for_each_string(name, selection->names)
+		if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+			die("unknown entry '%s'%s", printable(name, -1), suggest(name, names));
+	if (selection->group &&
+	    !g_ptr_array_find_with_equal_func(groups, selection->group, g_str_equal, NULL))
+		die("unknown group '%s'%s", printable(selection->group, -1),
+		    suggest(selection->group, groups));
+}
+
+static bool is_chosen(const struct entry *entry, const struct selection *selection)
+{
+	if (selection->group && !entry_in_group(entry, selection->group))
+		return false;
+	if (selection->names && *selection->names)
+		return g_strv_contains((const char *const *)selection->names, entry->name);
+	return selection->group || selection->all || !entry_in_group(entry, "nodefault");
+}
+
+GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection, enum target target)
+{
+	GPtrArray *jobs = g_ptr_array_new_with_free_func(job_free);
+
+	validate_names(entries, selection);
+	for_each_in(struct entry, entry, entries) {
+		struct job *job = is_chosen(entry, selection) ? job_new(entry, selection, target) : NULL;
+
+		if (job)
+			g_ptr_array_add(jobs, job);
+	}
+	if (!jobs->len && (selection->checks || selection->skips))
+		die("none of the chosen entries runs the chosen checks");
+	if (!jobs->len && selection->group)
+		die("none of the named entries is in the group '%s'", selection->group);
+	return jobs;
+}
+
+/* Whole entries are dealt while there are enough to go round, since each part costs a boot. */
+void plan_shard(GPtrArray *jobs, const struct selection *selection)
+{
+	uint32_t count = selection->shard_count, mine = selection->shard - 1;
+	uint32_t runnable = 0, dealt = 0, skipped = 0;
+	gsize total;
+
+	if (!count)
+		return;
+	for_each_in(struct job, job, jobs)
+		runnable += !job->skip_reason;
+
+	g_autofree struct job **all = (struct job **)g_ptr_array_steal(jobs, &total);
+
+	for (gsize i = 0; i < total; i++) {
+		struct job *job = all[i];
+		bool is_mine;
+
+		job->is_part = runnable < count && job->checks->len && !job->skip_reason;
+		if (job->is_part) {
+			g_autoptr(GPtrArray) checks = g_steal_pointer(&job->checks);
+
+			job->checks = g_ptr_array_new();
+			for_each_in(struct check_info, check, checks)
+				if (dealt++ % count == mine)
+					g_ptr_array_add(job->checks, check);
+			is_mine = job->checks->len;
+		} else {
+			is_mine = (job->skip_reason ? skipped++ : dealt++) % count == mine;
+		}
+		if (is_mine)
+			g_ptr_array_add(jobs, job);
+		else
+			job_free(job);
+	}
+}

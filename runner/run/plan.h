@@ -1,0 +1,43 @@
+/* Which entries run, and with which checks. */
+#ifndef RUNNER_RUN_PLAN_H
+#define RUNNER_RUN_PLAN_H
+
+#include "runner/config/entries.h"
+#include "runner/guest/catalog.h"
+#include "runner/options.h"
+
+/* Each vector may be NULL. */
+struct selection {
+	char **names;
+	char *group;
+	gboolean all;
+	char **checks, **skips; /* GLOB[:CASES] */
+	uint32_t shard, shard_count; /* from 1; both 0 for none */
+};
+
+struct job {
+	const struct entry *entry;
+	GPtrArray *checks; /* struct check_info; empty for an image of another suite */
+	bool is_part; /* other shards have the entry's other checks */
+	char *skip_reason; /* if the entry cannot apply to this target */
+};
+
+/* Returns the jobs. Dies on a name, group or glob that matches nothing. */
+GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection, enum target target);
+/* Drops what belongs to other shards. */
+void plan_shard(GPtrArray *jobs, const struct selection *selection);
+/* NULL if the selection leaves the entry nothing to run. */
+struct job *job_new(const struct entry *entry, const struct selection *selection, enum target target);
+void job_free(void *job);
+
+/* Whether the entry's test_args have expect=, and with this word unless it is NULL. */
+bool entry_expects(const struct entry *entry, const char *word);
+bool job_wants_pmu(const struct job *job);
+
+/* In selector.c. Dies unless each GLOB[:CASES] is well formed and matches one of the ids. */
+void validate_selectors(const char *option, char *const *selectors, const GPtrArray *ids);
+bool is_selected(const struct entry *entry, const struct selection *selection, const char *id);
+/* Adds the entry's test_args, narrowed to the selection. */
+void add_selected_args(GStrvBuilder *words, const struct job *job, const struct selection *selection);
+
+#endif

@@ -1,0 +1,194 @@
+#include "runner/run/remote.h"
+
+#include <math.h>
+#include <poll.h>
+
+#include "runner/lab/lab.h"
+
+/* In seconds outside. */
+#define START_LIMIT 600
+#define ANSWER_LIMIT 60
+#define PANIC_GRACE 2
+#define CONSOLE_LIMIT (64 << 10)
+#define PANIC "Kernel panic"
+
+struct remote {
+	struct lab *lab;
+	struct log *log;
+	struct pollfd fds[4];
+	GByteArray *received;
+	GString *console; /* since the last request, with the inner run's complaints */
+	double panicked_at; /* or 0 */
+	bool is_dead, guest_spoke;
+};
+
+static void take_console(struct remote *remote, struct pollfd *channel)
+{
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	GString *console = remote->console;
+
+	if (!receive_some(channel->fd, bytes))
+		channel->fd = -1;
+	log_write(remote->log, (const char *)bytes->data, bytes->len);
+	for (size_t i = 0; i < bytes->len; i++)
+		g_string_append_c(console, (char)bytes->data[i] ?: ' ');
+	if (!remote->panicked_at && strstr(console->str, PANIC))
+		remote->panicked_at = seconds_now();
+	if (console->len > CONSOLE_LIMIT)
+		g_string_erase(console, 0, (gssize)console->len - CONSOLE_LIMIT);
+}
+
+static void pump(struct remote *remote)
+{
+	struct pollfd *out = &remote->fds[0], *err = &remote->fds[1], *console = &remote->fds[2];
+	bool was_closed = out->fd < 0 || child_has_ended(remote->lab->emulator);
+	int ready = poll(remote->fds, G_N_ELEMENTS(remote->fds), 100);
+
+	if (ready > 0 && out->revents && !receive_some(out->fd, remote->received))
+		out->fd = -1;
+	if (ready > 0 && err->revents)
+		take_console(remote, err);
+	if (ready > 0 && console->revents)
+		take_console(remote, console);
+	if ((was_closed && !ready) ||
+	    (remote->panicked_at && seconds_now() > remote->panicked_at + PANIC_GRACE))
+		remote->is_dead = true;
+}
+
+/* Returns NULL at the deadline, at an interruption, after a flood or when the lab has died. */
+static json_t *await_reply(struct remote *remote, const struct watch *watch, double deadline,
+			   bool *flooded)
+{
+	for (;;) {
+		enum frame_type type;
+		g_autoptr(GBytes) payload = frame_take(remote->received, &type);
+
+		if (payload && type == FRAME_REPLY)
+			return frame_json(payload) ?: json_object();
+		if (payload && watch) {
+			remote->guest_spoke = true;
+			if (!watch->on_serial(watch->context, g_bytes_get_data(payload, NULL),
+					      g_bytes_get_size(payload)) &&
+			    flooded) {
+				*flooded = true;
+				return NULL;
+			}
+		} else if (!payload) {
+			if (remote->is_dead || interruption() || seconds_now() > deadline)
+				return NULL;
+			pump(remote);
+		}
+	}
+}
+
+static char *last_words(const struct remote *remote)
+{
+	const char *panic = strstr(remote->console->str, PANIC);
+
+	if (panic)
+		return g_strndup(panic, strcspn(panic, "\r\n"));
+	return g_strdup(remote->is_dead ? remote->console->str : "it stopped answering");
+}
+
+struct remote *remote_open(const struct machine_options *machine, const char *const *copies,
+			   struct log *console, json_t **facts, GError **error)
+{
+	static const char *const argv[] = { "pmucheck", "run", "--target", "kvm", "--serve", NULL };
+	struct lab *lab = lab_start(
+		&(struct lab_request){ .machine = machine, .copies = copies, .argv = argv }, error);
+
+	if (!lab)
+		return NULL;
+
+	struct remote *remote = g_new(struct remote, 1);
+
+	*remote = (struct remote){
+		.lab = lab,
+		.log = console,
+		.fds = { { lab->out, POLLIN, 0 },
+			 { lab->err, POLLIN, 0 },
+			 { lab->console, POLLIN, 0 },
+			 { interruption_fd(), POLLIN, 0 } },
+		.received = g_byte_array_new(),
+		.console = g_string_new(NULL),
+	};
+
+	g_autoptr(json_t) hello = await_reply(remote, NULL, seconds_now() + START_LIMIT, NULL);
+	g_autofree char *words = last_words(remote);
+
+	if (has(hello, "facts") && !has(hello, "no_kvm")) {
+		*facts = json_incref(json_object_get(hello, "facts"));
+		return remote;
+	}
+	if (hello)
+		fail(error, "the lab's kernel has no working KVM: see its console log");
+	else
+		fail(error, "the lab did not start: %s",
+		     g_strdelimit(g_strstrip(words + MAX((ssize_t)strlen(words) - 400, 0)), "\r\n", ' '));
+	remote_close(remote);
+	return NULL;
+}
+
+char *remote_ask(struct remote *remote, enum frame_type question, const char *path)
+{
+	if (remote->is_dead)
+		return NULL;
+	frame_send_json(remote->lab->in, question, json_pack("{so*}", "path", pack_bytes(path)));
+
+	g_autoptr(json_t) reply = await_reply(remote, NULL, seconds_now() + ANSWER_LIMIT, NULL);
+
+	remote->is_dead |= !reply;
+	return unpack_bytes(reply, "text");
+}
+
+void remote_boot(struct remote *remote, const struct boot *boot, const struct watch *watch,
+		 struct ending *ending)
+{
+	bool flooded = false;
+
+	g_string_truncate(remote->console, 0);
+	frame_send_json(remote->lab->in, FRAME_BOOT,
+			json_pack("{sososisososo}", "image", pack_bytes(boot->image), "cmdline",
+				  pack_bytes(boot->cmdline), "smp", boot->smp, "accel",
+				  pack_bytes(boot->accel), "qemu_params", pack_vector(boot->qemu_params),
+				  "groups", pack_vector(boot->groups)));
+
+	g_autoptr(json_t) reply = await_reply(
+		remote, watch, watch->timeout ? seconds_now() + watch->timeout : INFINITY, &flooded);
+
+	if (!reply && !remote->is_dead && !interruption()) {
+		frame_send(remote->lab->in, FRAME_STOP, "", 0);
+		reply = await_reply(remote, watch, seconds_now() + ANSWER_LIMIT, NULL);
+	}
+	if (reply) {
+		*ending = (struct ending){
+			.kind = flooded ? ENDED_FLOOD : (enum ending_kind)get_count(reply, "kind"),
+			.status = (int)get_count(reply, "status"),
+			.timeout = watch->timeout,
+			.command = unpack_bytes(reply, "command"),
+			.messages = unpack_bytes(reply, "messages"),
+			.kernel_log = unpack_bytes(reply, "kernel_log"),
+		};
+		return;
+	}
+	*ending = (struct ending){
+		.kind = interruption() ? ENDED_INTERRUPTED : ENDED_LAB_DIED,
+		.had_started = remote->guest_spoke,
+		.messages = interruption() ? NULL : last_words(remote),
+		.kernel_log = g_strdup(remote->console->str),
+	};
+	remote->is_dead = true;
+}
+
+bool remote_is_alive(const struct remote *remote)
+{
+	return !remote->is_dead;
+}
+
+void remote_close(struct remote *remote)
+{
+	lab_finish(remote->lab);
+	g_byte_array_unref(remote->received);
+	g_string_free(remote->console, true);
+	g_free(remote);
+}

@@ -1,0 +1,120 @@
+/* GLOB[:CASES], as typed after --check and --skip, and as an entry has them in its test_args. */
+#include "runner/run/plan.h"
+
+/* The selector's case globs, "*" if it has none, or NULL if it is not about this check. */
+static const char *cases_for(const char *selector, const char *prefix, const char *id)
+{
+	if (!g_str_has_prefix(selector, prefix))
+		return NULL;
+	selector += strlen(prefix);
+
+	const char *colon = strchrnul(selector, ':');
+	g_autofree char *glob = g_strndup(selector, colon - selector);
+
+	if (!glob_matches(glob, id))
+		return NULL;
+	return *colon ? colon + 1 : "*";
+}
+
+static bool any_has_prefix(char *const *words, const char *prefix)
+{
+	for_each_string(word, words)
+		if (g_str_has_prefix(word, prefix))
+			return true;
+	return false;
+}
+
+static char **chosen_cases(char *const *selectors, const char *prefix, const char *id)
+{
+	g_autoptr(GString) all = g_string_new(any_has_prefix(selectors, prefix) ? "" : ",*");
+
+	for_each_string(selector, selectors) {
+		const char *cases = cases_for(selector, prefix, id);
+
+		if (cases)
+			g_string_append_printf(all, ",%s", cases);
+	}
+	return g_strsplit(all->str + !!all->len, ",", -1);
+}
+
+/* The case globs that both choose, with commas between. Of two that overlap, the narrower. */
+static char *common_cases(const struct entry *entry, const struct selection *selection, const char *id)
+{
+	g_auto(GStrv) ours = chosen_cases(entry->test_args, "check=", id);
+	g_auto(GStrv) theirs = chosen_cases(selection->checks, "", id);
+	GString *common = g_string_new(NULL);
+
+	for_each_string(a, ours)
+		for_each_string(b, theirs)
+			if (glob_matches(a, b) || glob_matches(b, a))
+				g_string_append_printf(common, "%s%s", common->len ? "," : "",
+						       glob_matches(a, b) ? b : a);
+	return g_string_free(common, false);
+}
+
+static bool is_skipped(char *const *selectors, const char *prefix, const char *id)
+{
+	for_each_string(selector, selectors)
+		if (!g_strcmp0(cases_for(selector, prefix, id), "*"))
+			return true;
+	return false;
+}
+
+bool is_selected(const struct entry *entry, const struct selection *selection, const char *id)
+{
+	g_autofree char *cases = common_cases(entry, selection, id);
+
+	return *cases && !is_skipped(entry->test_args, "skip=", id) &&
+	       !is_skipped(selection->skips, "", id);
+}
+
+static void add_prefixed(GStrvBuilder *words, const char *prefix, char *const *values)
+{
+	for_each_string(value, values) {
+		g_autofree char *word = g_strconcat(prefix, value, NULL);
+
+		g_strv_builder_add(words, word);
+	}
+}
+
+void add_selected_args(GStrvBuilder *words, const struct job *job, const struct selection *selection)
+{
+	const struct entry *entry = job->entry;
+	/* The guest joins its check= words, so an intersection has to be spelt out. */
+	bool spell_out = job->is_part || (selection->checks && any_has_prefix(entry->test_args, "check="));
+
+	for_each_string(word, entry->test_args)
+		if (!spell_out || !g_str_has_prefix(word, "check="))
+			g_strv_builder_add(words, word);
+	if (!job->checks->len)
+		return;
+	add_prefixed(words, "skip=", selection->skips);
+	if (!spell_out) {
+		add_prefixed(words, "check=", selection->checks);
+		return;
+	}
+	for_each_in(struct check_info, check, job->checks) {
+		g_autofree char *cases = common_cases(entry, selection, check->id);
+		g_autofree char *word = g_strconcat("check=", check->id,
+						    g_str_equal(cases, "*") ? NULL : ":", cases, NULL);
+
+		g_strv_builder_add(words, word);
+	}
+}
+
+void validate_selectors(const char *option, char *const *selectors, const GPtrArray *ids)
+{
+	for_each_string(selector, selectors) {
+		bool matched = false;
+
+		if (!g_regex_match_simple("^[^\\s:,]+(:[^\\s:,]+(,[^\\s:,]+)*)?$", selector,
+					  G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
+			die("%s takes one GLOB or GLOB:CASE,CASE..., not '%s'; repeat it for more",
+			    option, printable(selector, -1));
+		for_each_in(const char, id, ids)
+			matched = matched || cases_for(selector, "", id);
+		if (!matched)
+			die("%s '%s' matches no check%s", option, printable(selector, -1),
+			    suggest(selector, ids));
+	}
+}

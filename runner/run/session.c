@@ -1,0 +1,182 @@
+#include "runner/run/session.h"
+
+#include "runner/formats/text.h"
+#include "runner/results/verdict.h"
+
+struct progress {
+	const struct session *session;
+	json_t *result;
+};
+
+void session_init(struct session *session, const char *typed_target)
+{
+	static double timeout;
+	const char *accel = setting("ACCEL");
+	g_autofree char *name = accel ? g_strndup(accel, strcspn(accel, ",")) : g_strdup("kvm");
+
+	if (!g_str_equal(name, "kvm") && !g_str_equal(name, "tcg"))
+		die("ACCEL must be kvm or tcg, with any properties after a comma, not '%s'", accel);
+
+	enum target target = target_named(typed_target ?: name);
+	const char *needed = target == TARGET_TCG ? "tcg" : "kvm";
+
+	*session = (struct session){
+		.threads = 1,
+		.run = { .rounds = 1, .accel = accel && g_str_equal(name, needed) ? accel : needed },
+	};
+	machine_options_get(&session->machine, target);
+	if (!setting("TIMEOUT"))
+		return;
+	if (!parse_duration(setting("TIMEOUT"), &timeout))
+		die("TIMEOUT must be a duration such as 90, 1.5m or 0 for none, not '%s'",
+		    setting("TIMEOUT"));
+	session->run.timeout = &timeout;
+}
+
+static json_t *run_job(void *context, void *job)
+{
+	struct progress *progress = context;
+
+	return execute(&progress->session->run, job);
+}
+
+static void take_entry(void *context, void *job G_GNUC_UNUSED, json_t *entry)
+{
+	struct progress *progress = context;
+
+	result_add_entry(progress->result, entry);
+	if (!interruption() || entry_status(entry) != STATUS_SKIP)
+		show_entry(entry);
+}
+
+/* Returns false if no guest needs to boot. */
+static bool list_images(const GPtrArray *jobs, GHashTable *images)
+{
+	bool any = false;
+
+	for_each_in(struct job, job, jobs) {
+		any |= !job->skip_reason;
+		if (!job->skip_reason && g_file_test(job->entry->image, G_FILE_TEST_EXISTS))
+			g_hash_table_add(images, job->entry->image);
+	}
+	return any;
+}
+
+static bool open_testbed(struct session *session, const GPtrArray *jobs, GError **error)
+{
+	const struct run *run = &session->run;
+	g_autoptr(GHashTable) images = g_hash_table_new(g_str_hash, g_str_equal);
+
+	if (!list_images(jobs, images))
+		return true;
+	if (run->logs && !g_str_equal(run->logs, "-") &&
+	    !logs_prepare(run->logs, g_str_equal(run->logs, DEFAULT_LOGS) && !run->selection->shard_count,
+			  error))
+		return false;
+
+	g_autofree const char **paths = (const char **)g_hash_table_get_keys_as_array(images, NULL);
+
+	return testbed_open(run->testbed, paths, run->logs, error);
+}
+
+static bool has_result_anywhere(json_t *result, const char *id)
+{
+	for_each_member(entry, entries_of(result)) {
+		json_t *check = json_object_get(checks_of(entry), id);
+
+		if (check && get_status(check) != STATUS_SKIP)
+			return true;
+	}
+	return false;
+}
+
+/* A required check also vanishes when every entry that has it is skipped. */
+static void enforce_requirements(const struct session *session, const GPtrArray *jobs, json_t *result)
+{
+	for_each_in(struct job, job, jobs) {
+		json_t *entry = json_object_get(entries_of(result), job->entry->name);
+		g_autofree char *reason = entry_summary(entry);
+		bool vanished = false;
+
+		if (entry_status(entry) > STATUS_FAIL)
+			continue;
+		for_each_in(struct check_info, info, job->checks) {
+			if (!judge_requires(session->run.judge, info->id) ||
+			    has_result_anywhere(result, info->id) ||
+			    (has(entry, "reduced") && session->run.selection->shard_count))
+				continue;
+
+			g_autoptr(json_t) check = check_new(info->id);
+
+			set_text(check, "rule", "%s", info->rule);
+			set_text(check, "reason", "%s",
+				 has(result, "no_pmu") ? get_text(result, "no_pmu") : reason);
+			fail_required_check(check);
+			entry_add_check(entry, check);
+			vanished = true;
+		}
+		if (vanished)
+			show_entry(entry);
+	}
+}
+
+static bool selects_cases(const struct selection *selection)
+{
+	for_each_string(selector, selection->checks)
+		if (strchr(selector, ':'))
+			return true;
+	for_each_string(selector, selection->skips)
+		if (strchr(selector, ':'))
+			return true;
+	return false;
+}
+
+static void run_jobs(struct session *session, const GPtrArray *jobs, json_t *result)
+{
+	struct run *run = &session->run;
+	struct progress progress = { session, result };
+
+	run->skips_for_no_vpmu = session->needs_pmu && run->testbed->no_vpmu;
+	if (run->skips_for_no_vpmu)
+		set_text(result, "no_pmu", "%s", run->testbed->no_vpmu);
+	/* One lab runs them all, in turn. */
+	in_parallel(jobs, session->machine.target == TARGET_LAB ? 1 : session->threads, run_job,
+		    take_entry, &progress);
+	if (interruption())
+		return;
+	if (!testbed_is_alive(run->testbed))
+		add_problem(result, STATUS_ERROR, "the lab died");
+	else if (run->judge && run->judge->required)
+		enforce_requirements(session, jobs, result);
+	if (run->judge && !selects_cases(run->selection) && !run->selection->shard_count)
+		judge_note_absent_issues(run->judge, result);
+}
+
+json_t *session_run(struct session *session, const GPtrArray *jobs)
+{
+	const struct selection *selection = session->run.selection;
+	g_autoptr(GError) error = NULL;
+	json_t *result = result_new();
+	double start = seconds_now();
+	struct testbed testbed;
+
+	catch_interruptions();
+	testbed_init(&testbed, &session->machine, environment_of(result));
+	session->run.testbed = &testbed;
+	if (selection->shard_count) {
+		set_count(result, "shard_count", selection->shard_count);
+		add_element(result, "shards", json_integer(selection->shard));
+	}
+	show_heading(result, session->machine.target == TARGET_LAB ? session->machine.kernel : NULL);
+	if (open_testbed(session, jobs, &error))
+		run_jobs(session, jobs, result);
+	else if (!interruption())
+		add_problem(result, STATUS_SETUP, "%s", error->message);
+	if (interruption())
+		add_problem(result, STATUS_ERROR, "%s", describe_interruption());
+	testbed_close(&testbed, result);
+	session->run.testbed = NULL;
+	end_strays();
+	set_seconds(result, seconds_now() - start);
+	return result;
+}

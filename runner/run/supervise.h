@@ -1,0 +1,18 @@
+/* Runs one boot on this machine, from its start until nothing of it is left. */
+#ifndef RUNNER_RUN_SUPERVISE_H
+#define RUNNER_RUN_SUPERVISE_H
+
+#include "runner/guest/ending.h"
+#include "runner/machine.h"
+
+struct watch {
+	/* Takes the serial output. False means that there is too much of it. */
+	bool (*on_serial)(void *context, const char *data, size_t size);
+	void *context;
+	double timeout; /* 0 for none */
+	int stop_fd; /* when it is readable, time is up; or -1 */
+};
+
+void supervise(const struct boot *boot, const struct watch *watch, struct ending *ending);
+
+#endif

@@ -1,0 +1,29 @@
+/* Where guests boot: this machine, or the lab. Above this, every target looks the same. */
+#ifndef RUNNER_RUN_TESTBED_H
+#define RUNNER_RUN_TESTBED_H
+
+#include "runner/run/remote.h"
+
+struct testbed {
+	struct machine_options machine; /* with QEMU's full path, once open */
+	json_t *environment;
+	const char *no_vpmu; /* the cause and the remedy, where that is known before any boot */
+	char *qemu;
+	struct remote *remote;
+	struct log *console;
+};
+
+/* Fills the environment with what the options say. */
+void testbed_init(struct testbed *testbed, const struct machine_options *machine, json_t *environment);
+/* Finds, builds or boots what the target needs, and adds what it learns to the environment. */
+bool testbed_open(struct testbed *testbed, const char *const *images, const char *logs, GError **error);
+/* The owner is told of trouble with the lab's console log. */
+void testbed_close(struct testbed *testbed, json_t *owner);
+
+/* Like read_setting(), on the host of the guests. */
+char *testbed_read(struct testbed *testbed, const char *path);
+void testbed_boot(struct testbed *testbed, const struct boot *boot, const struct watch *watch,
+		  struct ending *ending);
+bool testbed_is_alive(const struct testbed *testbed);
+
+#endif
