@@ -165,7 +165,8 @@ static char **list_children(void)
 	g_autofree char *path = g_strdup_printf("/proc/self/task/%d/children", getpid());
 	g_autofree char *text = NULL;
 
-	return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", " ", -1);
+	return g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : "", " ",
+			  -1);
 }
 
 void end_strays(void)

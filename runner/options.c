@@ -135,7 +135,8 @@ uint32_t default_max_smp(const struct machine_options *options)
 {
 	if (options->target == TARGET_LAB)
 		return options->lab_cpus ?: 1;
-	return MIN(g_get_num_processors(), options->target == TARGET_SIM ? SIM_MAX_CPUS : UINT32_MAX);
+	return MIN(g_get_num_processors(),
+		   options->target == TARGET_SIM ? SIM_MAX_CPUS : UINT32_MAX);
 }
 
 static void spell_number(GStrvBuilder *words, const char *option, uint64_t number)

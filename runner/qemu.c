@@ -97,5 +97,6 @@ char *qemu_version(const char *path)
 	if (!version)
 		return NULL;
 	version += strlen(" version ");
-	return g_ascii_isdigit(*version) ? g_strndup(version, strspn(version, G_CSET_DIGITS ".")) : NULL;
+	return g_ascii_isdigit(*version) ? g_strndup(version, strspn(version, G_CSET_DIGITS "."))
+					 : NULL;
 }

@@ -23,7 +23,8 @@ static const char *const titles[CHANGES] = {
 
 static const struct usage usage = {
 	.operands = "OLD.json NEW.json",
-	.summary = "Lists regressions, fixes and checks that stopped running. Exits 1 on a regression.",
+	.summary =
+		"Lists regressions, fixes and checks that stopped running. Exits 1 on a regression.",
 };
 
 struct changes {
@@ -70,7 +71,8 @@ static void compare_check(struct changes *changes, const char *entry, json_t *ol
 {
 	g_autofree char *gained = failures_only_in(new, old);
 	g_autofree char *lost = failures_only_in(old, new);
-	g_autofree char *reason = has(new, "reason") ? g_strdup_printf("    %s\n", get_text(new, "reason")) : NULL;
+	g_autofree char *reason =
+		has(new, "reason") ? g_strdup_printf("    %s\n", get_text(new, "reason")) : NULL;
 	const char *details = "";
 	enum change change;
 
@@ -90,7 +92,8 @@ static void compare_check(struct changes *changes, const char *entry, json_t *ol
 	}
 	changes->count[change]++;
 	g_string_append_printf(changes->text[change], "  %s: %s: %s -> %s\n%s", entry,
-			       get_text(new ?: old, "id"), status_word(old), status_word(new), details);
+			       get_text(new ?: old, "id"), status_word(old), status_word(new),
+			       details);
 }
 
 /* Messages hold times and process ids, so only how bad a problem is can be compared. */
@@ -117,7 +120,8 @@ static void compare(struct changes *changes, json_t *old, json_t *new)
 
 		compare_problems(changes, name, json_object_get(entries_of(old), name), entry);
 		for_each_member(check, checks_of(entry))
-			compare_check(changes, name, find_check(old, name, get_text(check, "id")), check);
+			compare_check(changes, name, find_check(old, name, get_text(check, "id")),
+				      check);
 	}
 	for_each_member(entry, entries_of(old))
 		for_each_member(check, checks_of(entry))
@@ -149,6 +153,7 @@ int diff_command(char **argv)
 	}
 	printf("%zu regression%s, %zu fixed, %zu stopped running, %zu started running\n",
 	       changes.count[CHANGE_REGRESSION], plural(changes.count[CHANGE_REGRESSION]),
-	       changes.count[CHANGE_FIX], changes.count[CHANGE_STOPPED], changes.count[CHANGE_STARTED]);
+	       changes.count[CHANGE_FIX], changes.count[CHANGE_STOPPED],
+	       changes.count[CHANGE_STARTED]);
 	return changes.count[CHANGE_REGRESSION] ? EXIT_FAILED : EXIT_PASSED;
 }

@@ -58,11 +58,14 @@ static void examine_kvm(const json_t *facts)
 	if (no_vpmu)
 		say(GRADE_PROBLEM, "enable_pmu", "%s", no_vpmu);
 	else if (!has(facts, "host_has_pmu"))
-		say(GRADE_PROBLEM, "enable_pmu", "Linux found no PMU on this host, so KVM has none to offer. Use --target lab");
+		say(GRADE_PROBLEM, "enable_pmu",
+		    "Linux found no PMU on this host, so KVM has none to offer. Use --target lab");
 	else if (*kvm_parameter(facts, "enable_pmu"))
-		say(GRADE_OK, "enable_pmu", "on, with the %s virtual PMU", get_text(facts, "kvm_mode"));
+		say(GRADE_OK, "enable_pmu", "on, with the %s virtual PMU",
+		    get_text(facts, "kvm_mode"));
 	else
-		say(GRADE_NOTE, "enable_pmu", "no such parameter: KVM is not loaded, or is older than Linux 5.17");
+		say(GRADE_NOTE, "enable_pmu",
+		    "no such parameter: KVM is not loaded, or is older than Linux 5.17");
 
 	if (is_on(kvm_parameter(facts, "force_emulation_prefix")))
 		say(GRADE_OK, "forced emulation", "force_emulation_prefix is on");
@@ -110,7 +113,8 @@ static void examine_qemu(void)
 	else if (!version)
 		say(GRADE_PROBLEM, "QEMU", "%s does not give its version: is it QEMU?", path);
 	else if (host_is_amd() && !version_in_range(version, PERFMON_V2_QEMU))
-		say(GRADE_NOTE, "QEMU", "version %s at %s hides AMD's PerfMonV2. Use --qemu 10", version, path);
+		say(GRADE_NOTE, "QEMU", "version %s at %s hides AMD's PerfMonV2. Use --qemu 10",
+		    version, path);
 	else
 		say(GRADE_OK, "QEMU", "version %s at %s", version, path);
 }
@@ -133,14 +137,15 @@ int doctor_command(char **argv)
 
 	g_autoptr(json_t) facts = host_describe();
 
-	printf("Linux %s on %s, microcode %s%s\n", get_text(facts, "kernel"), get_text(facts, "cpu"),
-	       get_text(facts, "microcode"), has(facts, "host_is_guest") ? ", itself a guest" : "");
+	printf("Linux %s on %s, microcode %s%s\n", get_text(facts, "kernel"),
+	       get_text(facts, "cpu"), get_text(facts, "microcode"),
+	       has(facts, "host_is_guest") ? ", itself a guest" : "");
 	examine_kvm(facts);
 	examine_host(facts);
 	examine_qemu();
 	examine_counters();
-	puts(worst == GRADE_PROBLEM ?
-		     "This host cannot test a virtual PMU. --target lab tests KVM on a simulated one." :
-		     "This host can test a virtual PMU.");
+	puts(worst == GRADE_PROBLEM
+		     ? "This host cannot test a virtual PMU. --target lab tests KVM on a simulated one."
+		     : "This host can test a virtual PMU.");
 	return worst == GRADE_PROBLEM ? EXIT_NOTHING_RAN : EXIT_PASSED;
 }

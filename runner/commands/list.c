@@ -25,8 +25,8 @@ static void add_checks(json_t *rows)
 	const GPtrArray *catalog = own_catalog();
 
 	for_each_in(struct check_info, check, catalog) {
-		json_t *row = json_pack("{sssss[]ss}", "id", check->id, "basis", check->basis, "needs",
-					"rule", check->rule);
+		json_t *row = json_pack("{sssss[]ss}", "id", check->id, "basis", check->basis,
+					"needs", "rule", check->rule);
 
 		for_each_string(need, check->needs)
 			add_text(row, "needs", "%s", need);
@@ -39,8 +39,8 @@ static void add_profiles(json_t *rows)
 	const struct sim_profile_info *profile;
 
 	for (size_t i = 0; (profile = sim_profile_at(i)); i++)
-		json_array_append_new(rows, json_pack("{ssss}", "name", profile->name, "description",
-						      profile->description));
+		json_array_append_new(rows, json_pack("{ssss}", "name", profile->name,
+						      "description", profile->description));
 }
 
 static void add_faults(json_t *rows)
@@ -78,7 +78,8 @@ static void print_table(json_t *rows)
 
 				widths[column] = MAX(widths[column], (int)strlen(text));
 				if (printing)
-					printf("%-*s%s", is_last ? 0 : widths[column], text, is_last ? "\n" : "  ");
+					printf("%-*s%s", is_last ? 0 : widths[column], text,
+					       is_last ? "\n" : "  ");
 				column++;
 			}
 		}

@@ -1,4 +1,5 @@
-/* Shows that the checks can fail: each fault of the simulator must be caught by the check it names. */
+/* Shows that the checks can fail: each fault of the simulator must be caught by the check it names.
+ */
 #include <stdio.h>
 
 #include "runner/commands.h"
@@ -16,9 +17,10 @@ static gboolean quick;
 static char *typed_threads, *typed_noise;
 
 static const GOptionEntry option_entries[] = {
-	{ "quick", 0, 0, G_OPTION_ARG_NONE, &quick, "Run only the check that each fault names", NULL },
-	{ "noise", 0, 0, G_OPTION_ARG_FILENAME, &typed_noise, "Add real hardware's legal imprecision",
-	  "SEED" },
+	{ "quick", 0, 0, G_OPTION_ARG_NONE, &quick, "Run only the check that each fault names",
+	  NULL },
+	{ "noise", 0, 0, G_OPTION_ARG_FILENAME, &typed_noise,
+	  "Add real hardware's legal imprecision", "SEED" },
 	{ "parallel", 'j', 0, G_OPTION_ARG_FILENAME, &typed_threads,
 	  "Run this many at once (one for each CPU)", "N" },
 	{ 0 },
@@ -58,14 +60,16 @@ static json_t *run_trial(void *context, void *item)
 	if (!trial->entry)
 		return NULL;
 
-	struct selection selection = { .checks = quick ? (char *[]){ (char *)fault->check, NULL } : NULL };
+	struct selection selection = { .checks = quick ? (char *[]){ (char *)fault->check, NULL }
+						       : NULL };
 	struct job *job = job_new(trial->entry, &selection, TARGET_SIM);
 	g_autoptr(json_t) environment = json_object();
 	struct testbed testbed;
 	struct run run = {
 		.testbed = &testbed,
 		.selection = &selection,
-		.guest_args = (const char *[]){ trial->is_control ? fault->guest_args : NULL, NULL },
+		.guest_args =
+			(const char *[]){ trial->is_control ? fault->guest_args : NULL, NULL },
 		.rounds = 1,
 	};
 
@@ -102,7 +106,8 @@ static char *tally_failures(struct survey *survey, const struct trial *trial, js
 			g_ptr_array_add(failed, (char *)id);
 		if (!g_str_equal(id, trial->fault->check))
 			g_string_append_printf(others, "%s %s%s", others->len ? "" : "; also", id,
-					       get_status(check) == STATUS_ERROR ? "(crashed)" : "");
+					       get_status(check) == STATUS_ERROR ? "(crashed)"
+										 : "");
 	}
 	for_each_in(char, id, failed) {
 		g_hash_table_add(survey->failed, id);
@@ -152,7 +157,8 @@ static void take_trial(void *context, void *item, json_t *entry)
 
 	survey->caught += !missed;
 	printf("%s %s (%s) by %s%s%s%s\n", missed ? "MISSED" : "caught", trial->fault->name,
-	       trial->fault->profile, trial->fault->check, missed ? ": " : "", missed ?: "", others);
+	       trial->fault->profile, trial->fault->check, missed ? ": " : "", missed ?: "",
+	       others);
 	(void)fflush(stdout);
 }
 
@@ -211,21 +217,22 @@ static bool summarize(const struct survey *survey, const GPtrArray *trials, bool
 	size_t never_failed = 0, not_narrow = 0;
 
 	for_each_in(struct check_info, check, catalog) {
-		if (has_all_faults ? quick && glob_matches(RANDOM_CHECKS, check->id) :
-				     !is_named(trials, check->id))
+		if (has_all_faults ? quick && glob_matches(RANDOM_CHECKS, check->id)
+				   : !is_named(trials, check->id))
 			continue;
 		if (glob_matches(EXEMPT_CHECKS, check->id)) {
 			printf("exempt: %s, which the simulator cannot run\n", check->id);
 		} else if (!g_hash_table_contains(survey->failed, check->id)) {
 			printf("never failed: %s\n", check->id);
 			never_failed++;
-		} else if (has_all_faults && !g_hash_table_contains(survey->narrowly_failed, check->id)) {
+		} else if (has_all_faults &&
+			   !g_hash_table_contains(survey->narrowly_failed, check->id)) {
 			printf("no narrow fault of its own: %s\n", check->id);
 			not_narrow++;
 		}
 	}
-	printf("%zu of %zu faults caught; %zu checks never failed\n", survey->caught, survey->faults,
-	       never_failed);
+	printf("%zu of %zu faults caught; %zu checks never failed\n", survey->caught,
+	       survey->faults, never_failed);
 	return survey->caught == survey->faults && !never_failed && !not_narrow;
 }
 
@@ -237,13 +244,17 @@ static void release(void *entry)
 int mutants_command(char **argv)
 {
 	char **globs = parse_options(argv, &usage);
-	g_autoptr(GHashTable) controls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release);
+	g_autoptr(GHashTable) controls =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release);
 	g_autoptr(GHashTable) failed = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) narrowly_failed = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GError) error = NULL;
-	struct survey survey = { .controls = controls, .failed = failed, .narrowly_failed = narrowly_failed };
-	uint32_t threads = typed_threads ? parse_number("--parallel", typed_threads, 1, THREAD_LIMIT) :
-					   g_get_num_processors();
+	struct survey survey = { .controls = controls,
+				 .failed = failed,
+				 .narrowly_failed = narrowly_failed };
+	uint32_t threads = typed_threads
+				   ? parse_number("--parallel", typed_threads, 1, THREAD_LIMIT)
+				   : g_get_num_processors();
 
 	survey.machine = (struct machine_options){
 		.target = TARGET_SIM,

@@ -33,7 +33,8 @@ static void add_facts(json_t *environment)
 		g_auto(GStrv) parts = g_strsplit(fact, "=", 2);
 
 		if (g_strv_length(parts) != 2 || !g_strv_contains(keys, parts[0]))
-			die("--env takes hypervisor, kernel, qemu or kvm_mode, then =VALUE, not '%s'", fact);
+			die("--env takes hypervisor, kernel, qemu or kvm_mode, then =VALUE, not '%s'",
+			    fact);
 		if (!has(environment, parts[0]))
 			set_text(environment, parts[0], "%s", parts[1]);
 	}
@@ -43,7 +44,8 @@ static bool any_check_ran(json_t *run, const char *glob)
 {
 	for_each_member(entry, entries_of(run))
 		for_each_member(check, checks_of(entry))
-			if (get_status(check) != STATUS_SKIP && glob_matches(glob, get_text(check, "id")))
+			if (get_status(check) != STATUS_SKIP &&
+			    glob_matches(glob, get_text(check, "id")))
 				return true;
 	return false;
 }
@@ -54,7 +56,8 @@ static void judge_run(const struct judge *judge, json_t *run)
 		judge_entry(judge, environment_of(run), entry);
 	for_each_string(glob, judge->required)
 		if (!any_check_ran(run, glob))
-			add_problem(run, STATUS_FAIL, "--require '%s' matches no check that ran", glob);
+			add_problem(run, STATUS_FAIL, "--require '%s' matches no check that ran",
+				    glob);
 }
 
 int report_command(char **argv)

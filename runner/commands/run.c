@@ -21,7 +21,8 @@ static const GOptionEntry option_entries[] = {
 	  "What boots the guest: kvm (default), lab, sim or tcg", "TARGET" },
 	{ "config", 0, 0, G_OPTION_ARG_FILENAME, &typed.config, "Read the entries from this file",
 	  "FILE" },
-	{ "all", 'a', 0, G_OPTION_ARG_NONE, &selection.all, "Also run the nodefault entries", NULL },
+	{ "all", 'a', 0, G_OPTION_ARG_NONE, &selection.all, "Also run the nodefault entries",
+	  NULL },
 	{ "group", 'g', 0, G_OPTION_ARG_FILENAME, &selection.group, "Run this group's entries",
 	  "GROUP" },
 	{ "list", 'l', 0, G_OPTION_ARG_NONE, &typed.list, "List the entries that would run", NULL },
@@ -29,19 +30,22 @@ static const GOptionEntry option_entries[] = {
 	  "Run only these checks; repeatable", "GLOB[:CASES]" },
 	{ "skip", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection.skips,
 	  "Leave these out; repeatable", "GLOB[:CASES]" },
-	{ "parallel", 'j', 0, G_OPTION_ARG_FILENAME, &typed.threads, "Run this many entries at once",
-	  "N" },
+	{ "parallel", 'j', 0, G_OPTION_ARG_FILENAME, &typed.threads,
+	  "Run this many entries at once", "N" },
 	{ "repeat", 0, 0, G_OPTION_ARG_FILENAME, &typed.repeat,
 	  "Run each entry N times, and give flake rates", "N" },
-	{ "shard", 0, 0, G_OPTION_ARG_FILENAME, &typed.shard, "Run the Ith of N parts, from 1", "I/N" },
+	{ "shard", 0, 0, G_OPTION_ARG_FILENAME, &typed.shard, "Run the Ith of N parts, from 1",
+	  "I/N" },
 	{ "bisect", 0, 0, G_OPTION_ARG_NONE, &typed.bisect,
 	  "Strict, with the exit codes of 'git bisect run'", NULL },
 	{ "filtered-events", 0, 0, G_OPTION_ARG_FILENAME, &typed.filtered,
 	  "Events that the host denies on purpose", "LIST" },
-	{ "seed", 0, 0, G_OPTION_ARG_FILENAME, &typed.seed, "Seed the guest's random sequences", "N" },
+	{ "seed", 0, 0, G_OPTION_ARG_FILENAME, &typed.seed, "Seed the guest's random sequences",
+	  "N" },
 	{ "log-cases", 0, 0, G_OPTION_ARG_NONE, &typed.log_cases,
 	  "Have the guest print passing cases too", NULL },
-	{ "logs", 0, 0, G_OPTION_ARG_FILENAME, &typed.logs, "Keep the logs here, not in ./logs", "DIR" },
+	{ "logs", 0, 0, G_OPTION_ARG_FILENAME, &typed.logs, "Keep the logs here, not in ./logs",
+	  "DIR" },
 	{ "serve", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &typed.serve, "", NULL },
 	{ 0 },
 };
@@ -49,9 +53,10 @@ static const GOptionEntry option_entries[] = {
 static const struct usage usage = {
 	.operands = "[ENTRY...]",
 	.summary = "Runs the entries of unittests.cfg, or the named ones.",
-	.epilogue = "Environment: QEMU, ACCEL, TIMEOUT, MAX_SMP, MACHINE, NO_COLOR.\n\n"
-		    "Exit status: 0 passed, 1 a check failed, 2 bad option or the machine did not start,\n"
-		    "3 the guest crashed or hung, 77 no check could run.\n",
+	.epilogue =
+		"Environment: QEMU, ACCEL, TIMEOUT, MAX_SMP, MACHINE, NO_COLOR.\n\n"
+		"Exit status: 0 passed, 1 a check failed, 2 bad option or the machine did not start,\n"
+		"3 the guest crashed or hung, 77 no check could run.\n",
 	.entries = { option_entries, machine_option_entries, judge_option_entries,
 		     output_option_entries },
 };
@@ -68,8 +73,10 @@ static void parse_shard(void)
 
 static void validate_filtered_events(void)
 {
-	static const char *const names[] = { "cycles", "instructions", "ref-cycles", "llc-references",
-					     "llc-misses", "branches", "branch-misses", NULL };
+	static const char *const names[] = { "cycles",	      "instructions",
+					     "ref-cycles",    "llc-references",
+					     "llc-misses",    "branches",
+					     "branch-misses", NULL };
 	g_auto(GStrv) events = g_strsplit(*typed.filtered ? typed.filtered : ",", ",", -1);
 
 	for_each_string(event, events)
@@ -112,7 +119,8 @@ static char **rerun_command(const struct session *session)
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *in_path = g_find_program_in_path("pmucheck");
 
-	for_each_string(name, ((const char *[]){ "ACCEL", "MACHINE", "MAX_SMP", "TIMEOUT", NULL })) {
+	for_each_string(name,
+			((const char *[]){ "ACCEL", "MACHINE", "MAX_SMP", "TIMEOUT", NULL })) {
 		g_autofree char *assignment = g_strconcat(name, "=", setting(name), NULL);
 		g_autofree char *quoted = shell_join((const char *[]){ assignment, NULL });
 
@@ -226,7 +234,8 @@ int run_command(char **argv)
 
 	g_auto(GStrv) arguments = guest_args();
 	g_auto(GStrv) rerun = rerun_command(&session);
-	g_autoptr(GPtrArray) entries = entries_load(typed.config, default_max_smp(&session.machine));
+	g_autoptr(GPtrArray) entries =
+		entries_load(typed.config, default_max_smp(&session.machine));
 
 	session.run.guest_args = (const char *const *)arguments;
 	session.run.rerun = (const char *const *)rerun;
@@ -243,12 +252,14 @@ int run_command(char **argv)
 int boot_command(char **argv)
 {
 	static const GOptionEntry target_entries[] = {
-		{ "target", 0, 0, G_OPTION_ARG_FILENAME, &typed.target, "As for 'pmucheck run'", "TARGET" },
+		{ "target", 0, 0, G_OPTION_ARG_FILENAME, &typed.target, "As for 'pmucheck run'",
+		  "TARGET" },
 		{ 0 },
 	};
 	static const struct usage boot_usage = {
 		.operands = "IMAGE [QEMU ARGUMENT...]",
-		.summary = "Boots one image and shows its serial output. -append gives its command line.",
+		.summary =
+			"Boots one image and shows its serial output. -append gives its command line.",
 		.entries = { target_entries, machine_option_entries },
 		.stops_at_operand = true,
 	};

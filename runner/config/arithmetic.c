@@ -47,9 +47,9 @@ static bool accept(struct evaluator *evaluator, const char *token)
 
 static int64_t nested(struct evaluator *evaluator, int64_t (*parse)(struct evaluator *))
 {
-	int64_t value = ++evaluator->depth > DEPTH_LIMIT ?
-				complain(evaluator, "it is nested too deeply") :
-				parse(evaluator);
+	int64_t value = ++evaluator->depth > DEPTH_LIMIT
+				? complain(evaluator, "it is nested too deeply")
+				: parse(evaluator);
 
 	evaluator->depth--;
 	return value;
@@ -142,7 +142,8 @@ static int64_t binary(struct evaluator *evaluator, int least_precedence)
 
 	while ((next = next_operator(evaluator)) && next->precedence >= least_precedence) {
 		accept(evaluator, next->text);
-		value = apply(evaluator, next->text, value, binary(evaluator, next->precedence + 1));
+		value = apply(evaluator, next->text, value,
+			      binary(evaluator, next->precedence + 1));
 	}
 	return value;
 }

@@ -62,9 +62,8 @@ static char *locate_image(const char *config, const char *file)
 	g_autofree char *directory = g_path_get_dirname(whole);
 	g_autofree char *images = g_path_get_dirname(data_path(DATA_IMAGE));
 	g_autofree char *own = g_build_filename(images, file, NULL);
-	g_autofree char *beside = g_path_is_absolute(file) ?
-					  g_strdup(file) :
-					  g_build_filename(directory, file, NULL);
+	g_autofree char *beside =
+		g_path_is_absolute(file) ? g_strdup(file) : g_build_filename(directory, file, NULL);
 	bool is_own = !strchr(file, '/') && !g_file_test(beside, G_FILE_TEST_EXISTS) &&
 		      (g_file_test(own, G_FILE_TEST_EXISTS) ||
 		       g_str_equal(config, data_path(DATA_ENTRIES)));
@@ -82,7 +81,8 @@ static void add_guest_words(GStrvBuilder *words, const char *text)
 }
 
 /* Moves the value of each -append from QEMU's arguments to the guest's. */
-static void entry_set_arguments(struct entry *entry, char *const *test_args, char *const *qemu_params)
+static void entry_set_arguments(struct entry *entry, char *const *test_args,
+				char *const *qemu_params)
 {
 	g_autoptr(GStrvBuilder) guest = g_strv_builder_new();
 	g_autoptr(GStrvBuilder) qemu = g_strv_builder_new();
@@ -110,9 +110,10 @@ static void check_keys(struct reader *reader)
 			 "[%s] names a log file: it cannot hold a / or start with . or -",
 			 section->name);
 	else if (command)
-		ini_fail(&reader->error, command->place,
-			 "disabled_if is not allowed: pmucheck never runs a command from this file; "
-			 "use check = PATH=VALUE");
+		ini_fail(
+			&reader->error, command->place,
+			"disabled_if is not allowed: pmucheck never runs a command from this file; "
+			"use check = PATH=VALUE");
 	else if (old_name && ini_find(section, "qemu_params"))
 		ini_fail(&reader->error, old_name->place,
 			 "extra_params is the old name of qemu_params: give only one of them");

@@ -54,14 +54,16 @@ GBytes *ini_read(const char *path, GError **error)
 static char *plain_text(const char *path, GBytes *content, GError **error)
 {
 	static const char *const substitutes[][2] = {
-		{ "\r\n", "\n" }, { "\r", "\n" }, { "\ufeff", "" }, { "\u200b", "" }, { "\u00a0", " " },
+		{ "\r\n", "\n" }, { "\r", "\n" },    { "\ufeff", "" },
+		{ "\u200b", "" }, { "\u00a0", " " },
 	};
 	gsize size;
 	const char *data = g_bytes_get_data(content, &size);
 	g_autofree char *converted = NULL;
 
 	if (size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2)))
-		data = converted = g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
+		data = converted =
+			g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
 	if (size && (!data || memchr(data, '\0', size))) {
 		ini_fail(error, (struct ini_place){ path, 1 }, "this is not a text file");
 		return NULL;
@@ -73,7 +75,8 @@ static char *plain_text(const char *path, GBytes *content, GError **error)
 		const char *const *found = NULL;
 
 		for (size_t i = 0; !found && i < G_N_ELEMENTS(substitutes); i++)
-			if (data[at] == *substitutes[i][0] && size - at >= strlen(substitutes[i][0]) &&
+			if (data[at] == *substitutes[i][0] &&
+			    size - at >= strlen(substitutes[i][0]) &&
 			    !memcmp(data + at, substitutes[i][0], strlen(substitutes[i][0])))
 				found = substitutes[i];
 		g_string_append_len(text, found ? found[1] : data + at, found ? -1 : 1);

@@ -3,9 +3,8 @@
 #include "runner/config/words.h"
 
 #define VERSION_PATTERN "\\d{1,9}(\\.\\d{1,9}){0,3}"
-#define RANGE_PATTERN                                                                   \
-	"^(" VERSION_PATTERN "(\\.\\.)?|(" VERSION_PATTERN ")?\\.\\.<?" VERSION_PATTERN \
-	")$"
+#define RANGE_PATTERN \
+	"^(" VERSION_PATTERN "(\\.\\.)?|(" VERSION_PATTERN ")?\\.\\.<?" VERSION_PATTERN ")$"
 
 const char *const known_key_names[] = {
 	[KNOWN_CHECK] = "check",   [KNOWN_CASES] = "cases",
@@ -50,8 +49,8 @@ bool version_in_range(const char *version, const char *range)
 
 	if (!g_ascii_isdigit(*version) || compare_to_bound(version, range) < 0)
 		return false;
-	return *upper == '<' ? compare_to_bound(version, upper + 1) < 0 :
-			       compare_to_bound(version, upper) <= 0;
+	return *upper == '<' ? compare_to_bound(version, upper + 1) < 0
+			     : compare_to_bound(version, upper) <= 0;
 }
 
 static bool is_range(const char *word)

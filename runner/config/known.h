@@ -19,7 +19,8 @@ enum known_key {
 struct known_issue {
 	char *name;
 	char *reason;
-	char **words[KNOWN_KEYS]; /* globs or version ranges, of which one must match; NULL for any */
+	char **words[KNOWN_KEYS]; /* globs or version ranges, of which one must match; NULL for any
+				   */
 };
 
 extern const char *const known_key_names[];

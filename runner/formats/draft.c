@@ -73,7 +73,8 @@ void format_known_issues(GString *text, json_t *runs)
 {
 	size_t number = 0;
 
-	g_string_append(text, "# Drafts. In each reason, name the hypervisor's code that is at fault.\n\n");
+	g_string_append(
+		text, "# Drafts. In each reason, name the hypervisor's code that is at fault.\n\n");
 	for_each_element(run, runs)
 		for_each_member(entry, entries_of(run))
 			for_each_member(check, checks_of(entry))

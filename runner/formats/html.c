@@ -84,7 +84,8 @@ static GPtrArray *collect_rows(json_t *runs)
 				struct row row = { .entry = get_text(entry, "name"),
 						   .id = get_text(check, "id") };
 
-				if (!g_hash_table_add(seen, g_strconcat(row.entry, "\n", row.id, NULL)))
+				if (!g_hash_table_add(seen,
+						      g_strconcat(row.entry, "\n", row.id, NULL)))
 					continue;
 				classify(&row, runs);
 				g_ptr_array_add(rows, g_memdup2(&row, sizeof(row)));
@@ -126,8 +127,8 @@ static void append_row(GString *text, const struct row *row, json_t *runs)
 
 	for_each_element(run, runs)
 		rule = *rule ? rule : get_text(find_check(run, row->entry, row->id), "rule");
-	append_markup(text, "<tr><th scope=\"row\" title=\"%s\">%s<small>%s</small></th>", rule, row->id,
-		      row->entry);
+	append_markup(text, "<tr><th scope=\"row\" title=\"%s\">%s<small>%s</small></th>", rule,
+		      row->id, row->entry);
 	for_each_element(run, runs)
 		append_cell(text, find_check(run, row->entry, row->id));
 	g_string_append(text, "</tr>\n");
@@ -135,23 +136,29 @@ static void append_row(GString *text, const struct row *row, json_t *runs)
 
 static char *run_title(json_t *run)
 {
-	g_autofree char *name = g_path_get_basename(has(run, "source") ? get_text(run, "source") :
-						    get_text(environment_of(run), "target"));
+	g_autofree char *name =
+		g_path_get_basename(has(run, "source") ? get_text(run, "source")
+						       : get_text(environment_of(run), "target"));
 
-	return g_strndup(name, strlen(name) - (g_str_has_suffix(name, ".json") ? strlen(".json") : 0));
+	return g_strndup(name,
+			 strlen(name) - (g_str_has_suffix(name, ".json") ? strlen(".json") : 0));
 }
 
 static void append_column_heads(GString *text, json_t *runs)
 {
-	static const char *const facts[][2] = { { "target", "" }, { "profile", "" },
-		{ "kernel_version", "Linux " }, { "qemu", "QEMU " }, { "kvm_mode", "" } };
+	static const char *const facts[][2] = { { "target", "" },
+						{ "profile", "" },
+						{ "kernel_version", "Linux " },
+						{ "qemu", "QEMU " },
+						{ "kvm_mode", "" } };
 	size_t number = 0;
 
 	g_string_append(text, "<thead><tr><th>Check</th>");
 	for_each_element(run, runs) {
 		g_autofree char *title = run_title(run);
 
-		append_markup(text, "<th scope=\"col\"><a href=\"#run%zu\">%s</a>", ++number, title);
+		append_markup(text, "<th scope=\"col\"><a href=\"#run%zu\">%s</a>", ++number,
+			      title);
 		for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
 			if (*get_text(environment_of(run), facts[i][0]))
 				append_markup(text, "<small>%s%s</small>", facts[i][1],
@@ -163,7 +170,8 @@ static void append_column_heads(GString *text, json_t *runs)
 		g_autofree char *summary = result_summary(run);
 
 		append_markup(text, "<td class=\"%s\" title=\"%s\"><b>%.*s</b></td>",
-			      status_names[result_status(run)], summary, (int)strcspn(summary, ":"), summary);
+			      status_names[result_status(run)], summary, (int)strcspn(summary, ":"),
+			      summary);
 	}
 	g_string_append(text, "</tr>\n");
 }
@@ -178,8 +186,8 @@ static void append_run(GString *text, json_t *run, size_t number)
 	g_autofree char *title = run_title(run);
 	g_autofree char *summary = result_summary(run);
 
-	append_markup(text, "<details id=\"run%zu\"%s><summary><b>%s</b>: %s</summary><pre>", number,
-		      result_status(run) >= STATUS_ERROR ? " open" : "", title, summary);
+	append_markup(text, "<details id=\"run%zu\"%s><summary><b>%s</b>: %s</summary><pre>",
+		      number, result_status(run) >= STATUS_ERROR ? " open" : "", title, summary);
 	for_each_fact(environment_of(run), "", append_fact, text);
 	for_each_member(entry, entries_of(run)) {
 		g_autofree char *words = entry_summary(entry);
@@ -203,13 +211,17 @@ void format_html(GString *text, json_t *runs)
 	enum band band = BANDS;
 
 	g_string_append(text, head);
-	g_string_append_printf(text, "<p>%zu run%s. Open a failure for its details, or point at a check "
-				     "for its rule.</p>\n<table>\n", count, plural(count));
+	g_string_append_printf(text,
+			       "<p>%zu run%s. Open a failure for its details, or point at a check "
+			       "for its rule.</p>\n<table>\n",
+			       count, plural(count));
 	append_column_heads(text, runs);
 	for_each_in(struct row, row, rows) {
 		if (row->band != band)
-			append_markup(text, "</tbody>\n<tbody>\n<tr><th scope=\"rowgroup\" colspan=\"%zu\">%s</th></tr>\n",
-				      count + 1, band_titles[row->band][count == 1]);
+			append_markup(
+				text,
+				"</tbody>\n<tbody>\n<tr><th scope=\"rowgroup\" colspan=\"%zu\">%s</th></tr>\n",
+				count + 1, band_titles[row->band][count == 1]);
 		band = row->band;
 		append_row(text, row, runs);
 	}

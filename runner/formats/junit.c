@@ -23,15 +23,16 @@ static void add_case(struct suite *suite, const char *name, enum status status, 
 	if (status == STATUS_PASS)
 		g_string_append(suite->cases, "/>\n");
 	else
-		append_markup(suite->cases, ">\n      <%s message=\"%s\">%s</%s>\n    </testcase>\n",
+		append_markup(suite->cases,
+			      ">\n      <%s message=\"%s\">%s</%s>\n    </testcase>\n",
 			      elements[status], message, details, elements[status]);
 }
 
 static char *headline(const json_t *check)
 {
 	if (get_status(check) == STATUS_KNOWN)
-		return g_strconcat("known issue: ", get_text(json_array_get(failures_of(check), 0), "known"),
-				   NULL);
+		return g_strconcat("known issue: ",
+				   get_text(json_array_get(failures_of(check), 0), "known"), NULL);
 	if (get_status(check) == STATUS_FAIL)
 		for_each_element(failure, failures_of(check))
 			if (!has(failure, "known"))
@@ -44,13 +45,15 @@ static void add_cases(struct suite *suite, json_t *owner)
 	for_each_member(check, checks_of(owner)) {
 		enum status status = get_status(check);
 		g_autofree char *message = headline(check);
-		g_autofree char *details = status >= STATUS_KNOWN ? describe_check(check, SIZE_MAX) : NULL;
+		g_autofree char *details =
+			status >= STATUS_KNOWN ? describe_check(check, SIZE_MAX) : NULL;
 
-		add_case(suite, get_text(check, "id"), status, get_seconds(check), message, details ?: "");
+		add_case(suite, get_text(check, "id"), status, get_seconds(check), message,
+			 details ?: "");
 	}
 	for_each_element(problem, problems_of(owner))
-		add_case(suite, get_text(problem, "message"), MAX(get_status(problem), STATUS_FAIL), 0,
-			 get_text(problem, "message"), "");
+		add_case(suite, get_text(problem, "message"), MAX(get_status(problem), STATUS_FAIL),
+			 0, get_text(problem, "message"), "");
 }
 
 static void append_counts(GString *text, const uint64_t counts[STATUSES], double seconds)
@@ -75,11 +78,14 @@ static void add_property(GString *text, const char *name, const char *value)
 static void add_suite(GString *text, json_t *result, json_t *owner, uint64_t totals[STATUSES])
 {
 	g_autoptr(GString) cases = g_string_new(NULL);
-	struct suite suite = { owner == result ? "pmucheck" : get_text(owner, "name"), cases, { 0 } };
+	struct suite suite = { owner == result ? "pmucheck" : get_text(owner, "name"),
+			       cases,
+			       { 0 } };
 
 	add_cases(&suite, owner);
 	if (!cases->len) {
-		g_autofree char *summary = (owner == result ? result_summary : entry_summary)(owner);
+		g_autofree char *summary =
+			(owner == result ? result_summary : entry_summary)(owner);
 
 		add_case(&suite, suite.name, STATUS_SKIP, 0, summary, "");
 	}
@@ -109,8 +115,10 @@ void format_junit(GString *text, json_t *result)
 		add_suite(suites, result, entry, totals);
 	if (problems_of(result) || !suites->len)
 		add_suite(suites, result, result, totals);
-	append_markup(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"pmucheck: target %s\"",
-		      label);
+	append_markup(
+		text,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"pmucheck: target %s\"",
+		label);
 	append_counts(text, totals, get_seconds(result));
 	g_string_append_printf(text, "%s</testsuites>\n", suites->str);
 }

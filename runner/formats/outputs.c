@@ -23,7 +23,8 @@ static char *paths[FORMATS];
 static gboolean tap, verbose, exit_zero;
 
 const GOptionEntry output_option_entries[] = {
-	{ "json", 0, 0, G_OPTION_ARG_FILENAME, &paths[FORMAT_JSON], "Write the result as JSON", "FILE" },
+	{ "json", 0, 0, G_OPTION_ARG_FILENAME, &paths[FORMAT_JSON], "Write the result as JSON",
+	  "FILE" },
 	{ "junit", 0, 0, G_OPTION_ARG_FILENAME, &paths[FORMAT_JUNIT], "Write JUnit XML", "FILE" },
 	{ "html", 0, 0, G_OPTION_ARG_FILENAME, &paths[FORMAT_HTML], "Write one self-contained page",
 	  "FILE" },
@@ -161,7 +162,8 @@ enum status outputs_finish(json_t *runs)
 		else
 			(format == FORMAT_TAP ? format_tap : format_junit)(text, all);
 		if (!write_report(paths[format], text, &error))
-			add_problem(all, STATUS_SETUP, "cannot write %s: %s", paths[format], error->message);
+			add_problem(all, STATUS_SETUP, "cannot write %s: %s", paths[format],
+				    error->message);
 	}
 	show_verdict(all);
 	return result_status(all);

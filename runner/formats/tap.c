@@ -28,8 +28,8 @@ static void add_test(struct tap *tap, enum status status, const char *owner, con
 		append_escaped(tap->text, name);
 	}
 	if (status == STATUS_SKIP || status == STATUS_KNOWN)
-		g_string_append_printf(tap->text, " # %s %s", status == STATUS_SKIP ? "SKIP" : "TODO known:",
-				       reason);
+		g_string_append_printf(tap->text, " # %s %s",
+				       status == STATUS_SKIP ? "SKIP" : "TODO known:", reason);
 	g_string_append_c(tap->text, '\n');
 }
 
@@ -57,11 +57,13 @@ static void add_entry(struct tap *tap, json_t *entry)
 		add_test(tap, STATUS_SKIP, name, NULL, summary);
 	for_each_member(check, checks_of(entry)) {
 		enum status status = get_status(check);
-		g_autofree char *details = status >= STATUS_KNOWN ? describe_check(check, SIZE_MAX) : NULL;
+		g_autofree char *details =
+			status >= STATUS_KNOWN ? describe_check(check, SIZE_MAX) : NULL;
 
 		add_test(tap, status, name, get_text(check, "id"),
-			 status == STATUS_KNOWN ? get_text(json_array_get(failures_of(check), 0), "known") :
-						  get_text(check, "reason"));
+			 status == STATUS_KNOWN
+				 ? get_text(json_array_get(failures_of(check), 0), "known")
+				 : get_text(check, "reason"));
 		add_comments(tap, details ?: "");
 	}
 	add_problems(tap, name, entry);

@@ -35,7 +35,8 @@ static bool is_terminal(FILE *file)
 static void replace_progress(char *line)
 {
 	if (g_strcmp0(line, progress_line) != 0)
-		(void)fprintf(stderr, "\r%*s\r%s", (int)strlen(progress_line ?: ""), "", line ?: "");
+		(void)fprintf(stderr, "\r%*s\r%s", (int)strlen(progress_line ?: ""), "",
+			      line ?: "");
 	g_free(progress_line);
 	progress_line = line;
 }
@@ -139,7 +140,8 @@ char *describe_check(const json_t *check, size_t limit)
 		g_string_append_printf(text, "%s\n", get_text(check, "reason"));
 	append_failures(text, check, limit);
 	for_each_element(failure, failures_of(check))
-		if (has(failure, "known") && g_hash_table_add(reasons, (char *)get_text(failure, "known")))
+		if (has(failure, "known") &&
+		    g_hash_table_add(reasons, (char *)get_text(failure, "known")))
 			g_string_append_printf(text, "known: %s\n", get_text(failure, "known"));
 	append_last_lines(text, "info: ", json_object_get(check, "info"), limit);
 	if (has(check, "rerun"))
@@ -159,7 +161,8 @@ static void append_known(GString *text, const json_t *check)
 				       get_text(json_array_get(failures_of(check), i), "case"));
 	if (count > SHOWN_CASES)
 		g_string_append_printf(text, " and %zu more", count - SHOWN_CASES);
-	g_string_append_printf(text, "): %s\n", get_text(json_array_get(failures_of(check), 0), "known"));
+	g_string_append_printf(text, "): %s\n",
+			       get_text(json_array_get(failures_of(check), 0), "known"));
 }
 
 static void append_details(GString *text, const json_t *check)
@@ -180,7 +183,8 @@ static void append_check(GString *text, const json_t *check)
 	if (status == STATUS_KNOWN) {
 		append_known(text, check);
 	} else {
-		g_string_append_printf(text, "  %s: %s", get_text(check, "id"), status_names[status]);
+		g_string_append_printf(text, "  %s: %s", get_text(check, "id"),
+				       status_names[status]);
 		if (status == STATUS_SKIP)
 			g_string_append_printf(text, ": %s", get_text(check, "reason"));
 		g_string_append_c(text, '\n');
@@ -189,7 +193,8 @@ static void append_check(GString *text, const json_t *check)
 		g_string_append_printf(text,
 				       "    failed %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
 				       " runs: %s %.3g%%\n",
-				       failed, runs, failed < runs ? "flaky, flake rate" : "always,",
+				       failed, runs,
+				       failed < runs ? "flaky, flake rate" : "always,",
 				       100.0 * (double)failed / (double)runs);
 	if (status >= STATUS_FAIL || (status == STATUS_KNOWN && is_verbose))
 		append_details(text, check);

@@ -43,9 +43,9 @@ static int compare_ids(const void *a, const void *b)
 static GPtrArray *read_catalog(const char *image)
 {
 	GPtrArray *catalog = g_ptr_array_new();
-	g_autoptr(GMappedFile) file = g_file_test(image, G_FILE_TEST_IS_REGULAR) ?
-					      g_mapped_file_new(image, false, NULL) :
-					      NULL;
+	g_autoptr(GMappedFile) file = g_file_test(image, G_FILE_TEST_IS_REGULAR)
+					      ? g_mapped_file_new(image, false, NULL)
+					      : NULL;
 	const char *at = file ? g_mapped_file_get_contents(file) : NULL;
 	const char *end = at ? at + g_mapped_file_get_length(file) : NULL;
 

@@ -17,16 +17,17 @@ static char *describe_kind(const struct ending *ending)
 	case ENDED_EXITED:
 		if (!ending->status)
 			return g_strdup("the machine reset or shut down, as after a triple fault");
-		return g_strdup_printf("%sthe emulator %s",
-				       WIFEXITED(ending->status) ? "the output is incomplete: " : "",
-				       how);
+		return g_strdup_printf(
+			"%sthe emulator %s",
+			WIFEXITED(ending->status) ? "the output is incomplete: " : "", how);
 	case ENDED_NO_START:
 		return g_strdup("the emulator could not be run");
 	case ENDED_TIMEOUT:
 		return g_strdup_printf("timed out after %g s", ending->timeout);
 	case ENDED_FLOOD:
-		return g_strdup_printf("the guest flooded the serial port, past the limit of %d GiB",
-				       (int)(SERIAL_STREAM_LIMIT >> 30));
+		return g_strdup_printf(
+			"the guest flooded the serial port, past the limit of %d GiB",
+			(int)(SERIAL_STREAM_LIMIT >> 30));
 	case ENDED_KVM_ERROR:
 		return g_strdup("QEMU paused, because KVM cannot run the guest");
 	case ENDED_LAB_DIED:

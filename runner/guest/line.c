@@ -15,7 +15,8 @@ static bool is_stamp(const char *at, const char *end)
 {
 	for (int depth = 0; at < end; at++) {
 		depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
-		if (depth <= 0 && (*at == '#' || (g_ascii_isalpha(*at) && *at != 'T' && *at != 'Z')))
+		if (depth <= 0 &&
+		    (*at == '#' || (g_ascii_isalpha(*at) && *at != 'T' && *at != 'Z')))
 			return false;
 	}
 	return true;
@@ -29,7 +30,8 @@ static bool recognize(char *buffer, struct line *line)
 		for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
 			size_t length = strlen(keywords[i]);
 
-			if ((size_t)(colon - buffer) < length || *(colon - length) != *keywords[i] ||
+			if ((size_t)(colon - buffer) < length ||
+			    *(colon - length) != *keywords[i] ||
 			    memcmp(colon - length, keywords[i], length) != 0)
 				continue;
 			*line = (struct line){ (enum keyword)i, g_strchomp(colon + 2),

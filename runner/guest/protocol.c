@@ -72,7 +72,8 @@ static void begin_naming_checks(struct transcript *transcript)
 		return;
 	json_object_clear(boot->checks);
 	g_free(boot->abort);
-	*boot = (struct boot_record){ .checks = boot->checks, .bytes = boot->bytes,
+	*boot = (struct boot_record){ .checks = boot->checks,
+				      .bytes = boot->bytes,
 				      .names_checks = true };
 }
 
@@ -156,8 +157,9 @@ static void take_named_result(struct transcript *transcript, const struct line *
 		bool is_id = length && !memchr(line->text, ' ', length);
 
 		/* No failure is taken for chatter while the guest runs. */
-		if (!line->anchored || (boot->has_summary ? !is_id || !memchr(line->text, '.', length) :
-							    !is_id && status != STATUS_FAIL))
+		if (!line->anchored ||
+		    (boot->has_summary ? !is_id || !memchr(line->text, '.', length)
+				       : !is_id && status != STATUS_FAIL))
 			return;
 		start_check(transcript, line->text, length);
 		if (!boot->running)
@@ -257,7 +259,8 @@ static bool interpret(struct transcript *transcript, const struct line *line)
 		return true;
 	case LINE_START:
 		if (!*text || strchr(text, ' ') ||
-		    !(strchr(text, '.') || (boot->has_plan && !boot->has_summary && line->anchored)))
+		    !(strchr(text, '.') ||
+		      (boot->has_plan && !boot->has_summary && line->anchored)))
 			return false;
 		start_check(transcript, text, strlen(text));
 		return true;
@@ -269,8 +272,8 @@ static bool interpret(struct transcript *transcript, const struct line *line)
 		boot->has_summary = true;
 		return true;
 	case LINE_ABORT:
-		if (boot->abort || !(text_about(boot->latest, text) ||
-				     (line->anchored && !boot->has_summary)))
+		if (boot->abort ||
+		    !(text_about(boot->latest, text) || (line->anchored && !boot->has_summary)))
 			return false;
 		boot->abort = g_strdup(text_about(boot->running, text) ?: text);
 		return true;

@@ -62,8 +62,8 @@ static void check_exit(json_t *entry, struct tally seen, const struct ending *en
 		g_autofree char *cause = ending_describe(ending);
 
 		add_problem(entry, STATUS_ERROR, "after the summary: %s", cause);
-	} else if (seen.failed ? !exited_with(ending, GUEST_EXIT_FAIL) :
-				 !said_pass && !(said_skip && seen.skipped == seen.tests)) {
+	} else if (seen.failed ? !exited_with(ending, GUEST_EXIT_FAIL)
+			       : !said_pass && !(said_skip && seen.skipped == seen.tests)) {
 		add_problem(entry, seen.failed && said_pass ? STATUS_FAIL : STATUS_ERROR,
 			    "the emulator's exit status, %d, disagrees with the results",
 			    WEXITSTATUS(ending->status));
@@ -97,15 +97,16 @@ static void check_agreement(json_t *entry, const struct boot_record *boot,
 
 static void blame(json_t *entry, struct boot_record *boot, const struct ending *ending)
 {
-	g_autofree char *cause = boot->abort ? g_strconcat("the guest aborted: ", boot->abort, NULL) :
-					       ending_describe(ending);
+	g_autofree char *cause = boot->abort ? g_strconcat("the guest aborted: ", boot->abort, NULL)
+					     : ending_describe(ending);
 
 	if (boot->running) {
 		set_status(boot->running, STATUS_ERROR);
 		set_text(boot->running, "reason", "%s", cause);
 		transcript_end_check(boot, cause);
 	} else if (boot->latest) {
-		add_problem(entry, STATUS_ERROR, "after %s: %s", get_text(boot->latest, "id"), cause);
+		add_problem(entry, STATUS_ERROR, "after %s: %s", get_text(boot->latest, "id"),
+			    cause);
 	} else {
 		add_problem(entry, STATUS_ERROR, "%s", cause);
 	}
@@ -151,7 +152,8 @@ char *transcript_end_boot(struct transcript *transcript, const struct ending *en
 	if (!has_started(transcript, ending)) {
 		g_autofree char *cause = ending_describe(ending);
 
-		add_problem(transcript->entry, STATUS_SETUP, "the machine did not start: %s", cause);
+		add_problem(transcript->entry, STATUS_SETUP, "the machine did not start: %s",
+			    cause);
 		return NULL;
 	}
 	transcript->had_started = true;
@@ -163,7 +165,8 @@ char *transcript_end_boot(struct transcript *transcript, const struct ending *en
 		transcript->unrun = boot->plan - MIN(boot->plan, json_object_size(boot->checks));
 	}
 	/* Each boot must leave less to do, or a guest that ignores after= would boot for ever. */
-	if (boot->latest && transcript->unrun && (!unrun_before || transcript->unrun < unrun_before))
+	if (boot->latest && transcript->unrun &&
+	    (!unrun_before || transcript->unrun < unrun_before))
 		resume = g_strdup(get_text(boot->latest, "id"));
 	keep_results(transcript);
 	reset_boot(boot);

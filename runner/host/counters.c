@@ -81,10 +81,12 @@ static struct layout describe_intel(GString *text, int handle)
 		.stride = version >= 6 ? 4 : 1,
 	};
 
-	g_string_append_printf(text, "intel version %u, %u x %u-bit general, %u x %u-bit fixed\n", version,
-			       layout.general, field(leaf.eax, 16, 8), layout.fixed, field(leaf.edx, 5, 8));
+	g_string_append_printf(text, "intel version %u, %u x %u-bit general, %u x %u-bit fixed\n",
+			       version, layout.general, field(leaf.eax, 16, 8), layout.fixed,
+			       field(leaf.edx, 5, 8));
 	g_string_append_printf(text,
-			       "PERF_CAPABILITIES %#" G_GINT64_MODIFIER "x: %sfull-width writes, LBR format %u, PEBS format %u\n",
+			       "PERF_CAPABILITIES %#" G_GINT64_MODIFIER
+			       "x: %sfull-width writes, LBR format %u, PEBS format %u\n",
 			       capabilities, capabilities & CAPABILITY_FULL_WIDTH ? "" : "no ",
 			       field(capabilities, 0, 6), field(capabilities, 8, 4));
 	return layout;
@@ -93,7 +95,9 @@ static struct layout describe_intel(GString *text, int handle)
 static struct layout describe_amd(GString *text)
 {
 	struct cpuid_leaf leaf = read_leaf(0x80000022);
-	struct layout layout = { .general = 6, .first_select = MSR_AMD_CORE_EVENT_SELECT, .stride = 2 };
+	struct layout layout = { .general = 6,
+				 .first_select = MSR_AMD_CORE_EVENT_SELECT,
+				 .stride = 2 };
 	const char *kind = "core extension";
 
 	if (leaf.eax & CPUID_PERFMON_V2) {
@@ -101,7 +105,9 @@ static struct layout describe_amd(GString *text)
 		layout.general = field(leaf.ebx, 0, 4);
 	} else if (!(read_leaf(0x80000001).ecx & CPUID_CORE_EXTENSION)) {
 		kind = "k7";
-		layout = (struct layout){ .general = 4, .first_select = MSR_K7_EVENT_SELECT, .stride = 1 };
+		layout = (struct layout){ .general = 4,
+					  .first_select = MSR_K7_EVENT_SELECT,
+					  .stride = 1 };
 	}
 	g_string_append_printf(text, "amd %s, %u x 48-bit general\n", kind, layout.general);
 	return layout;
@@ -141,7 +147,8 @@ static void describe_use(GString *text, const struct layout *layout)
 				g_string_append_printf(text, "in use on CPU %u", first);
 				if (first != cpu - 1)
 					g_string_append_printf(text, "-%u", cpu - 1);
-				g_string_append_printf(text, ":%s\n", *previous ? previous : " none");
+				g_string_append_printf(text, ":%s\n",
+						       *previous ? previous : " none");
 			}
 			first = cpu;
 		}

@@ -40,8 +40,8 @@ static void describe_kernel(json_t *facts)
 		return;
 
 	/* Debian's release names the ABI, such as 6.1.0-59, and the true version is elsewhere. */
-	g_autofree char *version = first_match(" Debian (\\d+\\.\\d+\\.\\d+)", system.version) ?:
-					   first_match("^(\\d+(\\.\\d+)*)", system.release);
+	g_autofree char *version = first_match(" Debian (\\d+\\.\\d+\\.\\d+)", system.version)
+					   ?: first_match("^(\\d+(\\.\\d+)*)", system.release);
 
 	set_text(facts, "kernel", "%s", system.release);
 	set_text(facts, "kernel_version", "%s", version ?: system.release);
@@ -71,8 +71,15 @@ static void describe_kvm(json_t *facts)
 {
 	static const char *const modules[] = { "kvm", "kvm_intel", "kvm_amd", NULL };
 	static const char *const names[] = {
-		"enable_pmu", "enable_mediated_pmu", "force_emulation_prefix", "ignore_msrs",
-		"enable_apicv", "avic", "vnmi", "lbrv", NULL,
+		"enable_pmu",
+		"enable_mediated_pmu",
+		"force_emulation_prefix",
+		"ignore_msrs",
+		"enable_apicv",
+		"avic",
+		"vnmi",
+		"lbrv",
+		NULL,
 	};
 	json_t *parameters = json_object();
 
@@ -135,7 +142,8 @@ char *host_lacks_kvm(void)
 
 	int cause = errno;
 
-	return g_strdup_printf("cannot open /dev/kvm: %s. %s, or use --target lab, which needs no KVM",
-			       g_strerror(cause),
-			       cause == ENOENT ? "Load kvm_intel or kvm_amd" : "Join the group kvm");
+	return g_strdup_printf(
+		"cannot open /dev/kvm: %s. %s, or use --target lab, which needs no KVM",
+		g_strerror(cause),
+		cause == ENOENT ? "Load kvm_intel or kvm_amd" : "Join the group kvm");
 }

@@ -9,7 +9,7 @@
 /* Some reports have no line that ends them. */
 #define REPORT_LINES 100
 
-#define REPORT_START                                                              \
+#define REPORT_START                                                                      \
 	"^(\\[[^]]*\\] *)*(WARNING: |BUG: |Oops|kernel BUG at |general protection fault|" \
 	"UBSAN: |unchecked MSR access error|Kernel panic)"
 #define OUR_NAME "(?i)(?<![a-z])(kvm|perf|pmu|vmx|svm)(?![a-z])|/events/"

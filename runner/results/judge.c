@@ -60,14 +60,16 @@ void known_facts(const json_t *environment, const json_t *entry, const json_t *c
 	facts[KNOWN_CASES] = NULL;
 	facts[KNOWN_ENTRY] = get_text(entry, "name");
 	facts[KNOWN_HYPERVISOR] = get_text(environment, "hypervisor");
-	facts[KNOWN_VENDOR] = *vendor ? vendor : get_text(json_object_get(environment, "pmu"), "vendor");
+	facts[KNOWN_VENDOR] =
+		*vendor ? vendor : get_text(json_object_get(environment, "pmu"), "vendor");
 	facts[KNOWN_KVM_MODE] = get_text(environment, "kvm_mode");
-	facts[KNOWN_KERNEL] =
-		get_text(environment, has(environment, "kernel_version") ? "kernel_version" : "kernel");
+	facts[KNOWN_KERNEL] = get_text(
+		environment, has(environment, "kernel_version") ? "kernel_version" : "kernel");
 	facts[KNOWN_QEMU] = get_text(environment, "qemu");
 }
 
-static void excuse_by_issues(const GPtrArray *issues, const char *facts[KNOWN_KEYS], json_t *failure)
+static void excuse_by_issues(const GPtrArray *issues, const char *facts[KNOWN_KEYS],
+			     json_t *failure)
 {
 	facts[KNOWN_CASES] = get_text(failure, "case");
 	for_each_in(struct known_issue, issue, issues) {
@@ -81,7 +83,8 @@ static void excuse_by_issues(const GPtrArray *issues, const char *facts[KNOWN_KE
 static void judge_failures(const struct judge *judge, const json_t *environment, json_t *entry,
 			   json_t *check)
 {
-	json_t *before = find_check(judge->baseline, get_text(entry, "name"), get_text(check, "id"));
+	json_t *before =
+		find_check(judge->baseline, get_text(entry, "name"), get_text(check, "id"));
 	g_autoptr(GHashTable) failed_before = failing_cases(before);
 	bool counts = has(check, "unkept_failures");
 	const char *facts[KNOWN_KEYS];
@@ -102,8 +105,8 @@ static void judge_failures(const struct judge *judge, const json_t *environment,
 	if (get_status(check) != STATUS_ERROR) {
 		set_status(check, counts ? STATUS_FAIL : STATUS_KNOWN);
 	} else if (get_status(before) == STATUS_ERROR && !counts && !has(entry, "interrupted")) {
-		set_text(check_add_failure(check, "", "a result", get_text(check, "reason")), "known",
-			 IN_BASELINE);
+		set_text(check_add_failure(check, "", "a result", get_text(check, "reason")),
+			 "known", IN_BASELINE);
 		set_status(check, STATUS_KNOWN);
 	}
 }
@@ -174,8 +177,8 @@ static void note_absent(const GPtrArray *issues, json_t *result)
 			if (ran_without_failing(issue, cases, result))
 				g_string_append_printf(absent, " %s", cases);
 		if (absent->len)
-			add_text(result, "notes", "known issue [%s] did not show in %s%s%s", issue->name,
-				 issue->words[KNOWN_CHECK][0],
+			add_text(result, "notes", "known issue [%s] did not show in %s%s%s",
+				 issue->name, issue->words[KNOWN_CHECK][0],
 				 issue->words[KNOWN_CASES] ? ", cases" : ": it may be fixed here",
 				 issue->words[KNOWN_CASES] ? absent->str : "");
 	}

@@ -32,7 +32,8 @@ static json_t *load_json(FILE *file, const char *path, char *block, size_t size)
 		json_loadb(start, text->str + text->len - start, JSON_ALLOW_NUL, &syntax);
 
 	if (!document)
-		die("%s:%d: this is not valid JSON: %s", path, syntax.line, printable(syntax.text, -1));
+		die("%s:%d: this is not valid JSON: %s", path, syntax.line,
+		    printable(syntax.text, -1));
 
 	json_t *result = result_unflatten(document, &error);
 
@@ -68,7 +69,8 @@ static json_t *load_log(FILE *file, const char *path, char *block, size_t size)
 
 	for (; size; size = read_block(file, path, block))
 		if (!transcript_feed(transcript, block, size))
-			die("%s is larger than the limit of %llu GiB", path, SERIAL_STREAM_LIMIT >> 30);
+			die("%s is larger than the limit of %llu GiB", path,
+			    SERIAL_STREAM_LIMIT >> 30);
 	g_free(transcript_end_boot(transcript, &(struct ending){ .kind = ENDED_LOG }));
 	if (!transcript->had_started)
 		die("%s is neither a JSON result nor a serial log with the guest's output", path);
@@ -98,7 +100,8 @@ json_t *result_load(const char *path)
 
 	g_autofree char *block = g_malloc(BLOCK_SIZE);
 	size_t size = read_block(file, path, block);
-	json_t *result = (starts_like_json(block, size) ? load_json : load_log)(file, path, block, size);
+	json_t *result =
+		(starts_like_json(block, size) ? load_json : load_log)(file, path, block, size);
 
 	if (file != stdin)
 		(void)fclose(file);

@@ -16,8 +16,10 @@ static bool are_shards_of_one_run(const json_t *a, const json_t *b)
 	for_each_element(shard, json_object_get(b, "shards"))
 		if (has_shard(a, json_integer_value(shard)))
 			return false;
-	return get_count(a, "shard_count") && get_count(a, "shard_count") == get_count(b, "shard_count") &&
-	       g_str_equal(get_text(environment_of(a), "target"), get_text(environment_of(b), "target"));
+	return get_count(a, "shard_count") &&
+	       get_count(a, "shard_count") == get_count(b, "shard_count") &&
+	       g_str_equal(get_text(environment_of(a), "target"),
+			   get_text(environment_of(b), "target"));
 }
 
 static bool overlap(json_t *a, json_t *b)
@@ -77,8 +79,8 @@ static json_t *join_all(json_t *parts, bool only_like_hosts)
 		json_t *home = NULL;
 
 		for_each_element(run, runs)
-			if (!home && (only_like_hosts ? are_parts_of_one_run(run, part) :
-							are_shards_of_one_run(run, part)))
+			if (!home && (only_like_hosts ? are_parts_of_one_run(run, part)
+						      : are_shards_of_one_run(run, part)))
 				home = run;
 		if (home)
 			join(home, part);
@@ -95,8 +97,9 @@ static void check_shards(json_t *run)
 	for (uint64_t index = 1; index <= count && missing < LISTED_SHARDS; index++) {
 		if (has_shard(run, index))
 			continue;
-		add_problem(run, STATUS_ERROR, "shard %" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT
-			    " is missing", index, count);
+		add_problem(run, STATUS_ERROR,
+			    "shard %" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT " is missing", index,
+			    count);
 		missing++;
 	}
 	json_object_del(run, "shard_count");
@@ -124,15 +127,16 @@ json_t *combine_runs(json_t *runs)
 		g_autofree char *summary = result_summary(run);
 
 		add_element(all, "runs",
-			    json_pack("{sssssO}", "source", get_text(run, "source"), "summary", summary,
-				      "environment", environment_of(run)));
+			    json_pack("{sssssO}", "source", get_text(run, "source"), "summary",
+				      summary, "environment", environment_of(run)));
 		merge_problems(all, run);
 		if (result_status(run) == STATUS_SKIP)
 			set_flag(all, "has_empty_run");
 		for_each_member(entry, entries_of(run)) {
 			json_t *renamed = json_copy(entry);
 
-			set_text(renamed, "name", "%s/%s", get_text(run, "source"), get_text(entry, "name"));
+			set_text(renamed, "name", "%s/%s", get_text(run, "source"),
+				 get_text(entry, "name"));
 			json_object_set_new(entries_of(all), get_text(renamed, "name"), renamed);
 		}
 	}

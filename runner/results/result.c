@@ -205,8 +205,8 @@ static void merge_checks(json_t *check, json_t *other)
 		if (!g_hash_table_contains(labels, get_text(failure, "case")))
 			add_element(check, "failures", json_incref(failure));
 	if (get_status(other) > get_status(check))
-		for_each_string(key, ((const char *[]){ "status", "reason", "info", "cases", "rerun",
-							"required", NULL }))
+		for_each_string(key, ((const char *[]){ "status", "reason", "info", "cases",
+							"rerun", "required", NULL }))
 			if (json_object_set(check, key, json_object_get(other, key)))
 				json_object_del(check, key);
 	set_seconds(check, get_seconds(check) + get_seconds(other));

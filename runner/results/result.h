@@ -14,12 +14,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Each declares item. A NULL container is empty. */
 #define for_each_member(item, object)                              \
-	for (json_t *item, *item##_at = json_object_iter(object);  \
+	for (json_t * item, *item##_at = json_object_iter(object); \
 	     (item = json_object_iter_value(item##_at));           \
 	     item##_at = json_object_iter_next(object, item##_at))
-#define for_each_element(item, array)                                       \
+#define for_each_element(item, array)                                             \
 	for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0) \
-		for (json_t *item; (item = json_array_get(array, item##_at)); item##_at++)
+		for (json_t * item; (item = json_array_get(array, item##_at)); item##_at++)
 
 /* From best to worst. A check is never STATUS_SETUP. */
 enum status {

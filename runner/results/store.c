@@ -32,10 +32,10 @@ json_t *result_flatten(json_t *result)
 {
 	g_autofree char *summary = result_summary(result);
 	enum status status = result_status(result);
-	json_t *document = json_pack("{sisssisssos[]s[]}", "format", RESULT_FORMAT, "status",
-				     status_names[status], "exit", exit_code_of(status), "summary",
-				     summary, "environment", json_copy(environment_of(result)),
-				     "entries", "checks");
+	json_t *document =
+		json_pack("{sisssisssos[]s[]}", "format", RESULT_FORMAT, "status",
+			  status_names[status], "exit", exit_code_of(status), "summary", summary,
+			  "environment", json_copy(environment_of(result)), "entries", "checks");
 
 	if (!has(environment_of(document), "pmu"))
 		json_object_set_new(environment_of(document), "pmu", json_object());
@@ -82,11 +82,13 @@ static bool restore_check(json_t *result, json_t *check, GError **error)
 	if (status >= STATUS_SETUP)
 		return fail(error, "%s has the status '%s', not pass, fail, known, skip or error",
 			    get_text(check, "id"), get_text(check, "status"));
-	if ((status == STATUS_KNOWN || status == STATUS_FAIL) && !json_array_size(failures_of(check)))
+	if ((status == STATUS_KNOWN || status == STATUS_FAIL) &&
+	    !json_array_size(failures_of(check)))
 		check_add_failure(check, "", "", "");
 	for_each_element(failure, failures_of(check)) {
 		if (!json_is_object(failure))
-			return fail(error, "a failure of %s is not an object", get_text(check, "id"));
+			return fail(error, "a failure of %s is not an object",
+				    get_text(check, "id"));
 		if (status == STATUS_KNOWN && !has(failure, "known"))
 			set_text(failure, "known", "a known issue");
 	}

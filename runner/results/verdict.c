@@ -72,8 +72,8 @@ static void append_first_trouble(GString *text, json_t *entry)
 
 	for_each_member(check, checks_of(entry)) {
 		if (get_status(check) == STATUS_ERROR) {
-			g_string_append_printf(text, "%sin %s: %s", separator, get_text(check, "id"),
-					       get_text(check, "reason"));
+			g_string_append_printf(text, "%sin %s: %s", separator,
+					       get_text(check, "id"), get_text(check, "reason"));
 			return;
 		}
 	}
@@ -86,9 +86,9 @@ char *entry_summary(json_t *entry)
 	uint64_t counts[STATUSES] = { 0 };
 
 	if (entry_status(entry) == STATUS_SKIP) {
-		const char *reason = has(entry, "reason") ? get_text(entry, "reason") :
-				     lacks_its_pmu(entry) ? "no PMU" :
-							    common_reason(entry);
+		const char *reason = has(entry, "reason")   ? get_text(entry, "reason")
+				     : lacks_its_pmu(entry) ? "no PMU"
+							    : common_reason(entry);
 
 		if (reason)
 			return g_strdup(reason);
@@ -140,9 +140,10 @@ static char *why_nothing_ran(json_t *result)
 		return g_strdup_printf("no check could run: %s", get_text(result, "no_pmu"));
 	for_each_member(entry, entries_of(result))
 		if (lacks_its_pmu(entry))
-			return g_strdup_printf("no check could run: the guest has no PMU (%s). %s",
-					       get_text(entry, "no_pmu"),
-					       remedy_for(get_text(environment_of(result), "target")));
+			return g_strdup_printf(
+				"no check could run: the guest has no PMU (%s). %s",
+				get_text(entry, "no_pmu"),
+				remedy_for(get_text(environment_of(result), "target")));
 	return g_strdup("no check could run: all that need a PMU were skipped");
 }
 
@@ -176,7 +177,7 @@ char *result_summary(json_t *result)
 char *result_label(const json_t *result)
 {
 	static const char *const parts[][2] = {
-		{ "profile", "" },   { "kernel_version", "kernel " }, { "qemu", "QEMU " },
+		{ "profile", "" },     { "kernel_version", "kernel " }, { "qemu", "QEMU " },
 		{ "fault", "fault " }, { "noise", "noise " },
 	};
 	const json_t *environment = environment_of(result);

@@ -44,9 +44,11 @@ static char *unmet_condition(const struct run *run, const struct entry *entry)
 		g_autofree char *found = testbed_read(run->testbed, parts[0]);
 
 		if (!found)
-			return g_strdup_printf("%s cannot be read, wanted '%s'", parts[0], parts[1]);
+			return g_strdup_printf("%s cannot be read, wanted '%s'", parts[0],
+					       parts[1]);
 		if (!g_str_equal(found, parts[1]))
-			return g_strdup_printf("%s holds '%.200s', wanted '%s'", parts[0], found, parts[1]);
+			return g_strdup_printf("%s holds '%.200s', wanted '%s'", parts[0], found,
+					       parts[1]);
 	}
 	return NULL;
 }
@@ -99,7 +101,8 @@ static bool on_serial(void *context, const char *data, size_t size)
 	log_write(round->log, data, size);
 	if (round->run->shows_progress && boot->running)
 		show_progress("%s: %zu of %" G_GUINT64_FORMAT ": %s", round->job->entry->name,
-			      json_object_size(boot->checks), boot->plan, get_text(boot->running, "id"));
+			      json_object_size(boot->checks), boot->plan,
+			      get_text(boot->running, "id"));
 	return has_room;
 }
 
@@ -147,7 +150,8 @@ static char *boot_once(struct round *round, const char *after)
 		.qemu_params = (const char *const *)qemu_params,
 		.groups = (const char *const *)entry->groups,
 	};
-	struct watch watch = { on_serial, round, run->timeout ? *run->timeout : entry->timeout, -1 };
+	struct watch watch = { on_serial, round, run->timeout ? *run->timeout : entry->timeout,
+			       -1 };
 	struct ending ending;
 
 	if (run->shows_progress)
@@ -172,7 +176,8 @@ static void set_rerun(const struct round *round, json_t *check, bool is_ours)
 
 	g_strv_builder_addv(builder, (const char **)round->run->rerun);
 	if (round->machine.noise_seed != round->run->testbed->machine.noise_seed) {
-		g_autofree char *seed = g_strdup_printf("%" G_GUINT64_FORMAT, round->machine.noise_seed);
+		g_autofree char *seed =
+			g_strdup_printf("%" G_GUINT64_FORMAT, round->machine.noise_seed);
 
 		g_strv_builder_add_many(builder, "--noise", seed, NULL);
 	}
@@ -210,7 +215,8 @@ static void annotate(const struct round *round)
 	}
 }
 
-static json_t *run_round(const struct run *run, const struct job *job, struct log *log, uint32_t number)
+static json_t *run_round(const struct run *run, const struct job *job, struct log *log,
+			 uint32_t number)
 {
 	struct round round = { run, job, run->testbed->machine, log, entry_for(job), NULL };
 	double start = seconds_now();

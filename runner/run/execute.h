@@ -25,7 +25,8 @@ json_t *execute(const struct run *run, const struct job *job);
 json_t *skipped_entry(const struct job *job, const char *reason);
 
 /* Calls work(item) on that many threads, and done(item, what it gave) here, in the items' order. */
-void in_parallel(const GPtrArray *items, uint32_t threads, json_t *(*work)(void *context, void *item),
+void in_parallel(const GPtrArray *items, uint32_t threads,
+		 json_t *(*work)(void *context, void *item),
 		 void (*done)(void *context, void *item, json_t *outcome), void *context);
 
 #endif

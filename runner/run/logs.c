@@ -26,7 +26,8 @@ static void rotate(const char *directory)
 {
 	g_autofree char *old = g_strconcat(directory, ".old", NULL);
 	/* A link says where the user wants the logs. */
-	int in_use = g_file_test(directory, G_FILE_TEST_IS_SYMLINK) ? -1 : open_directory(directory);
+	int in_use =
+		g_file_test(directory, G_FILE_TEST_IS_SYMLINK) ? -1 : open_directory(directory);
 
 	if (in_use < 0)
 		return;
@@ -51,8 +52,8 @@ bool logs_prepare(const char *directory, bool may_rotate, GError **error)
 	if (made)
 		flock(open_directory(directory), LOCK_SH); /* held until exit */
 	else
-		fail(error, "cannot write logs to %s: %s; name another place with --logs", directory,
-		     g_strerror(errno));
+		fail(error, "cannot write logs to %s: %s; name another place with --logs",
+		     directory, g_strerror(errno));
 	close(turn);
 	return made;
 }

@@ -21,7 +21,8 @@ static void run_task(void *data, void *user_data)
 	g_async_queue_push(pool->finished, task);
 }
 
-void in_parallel(const GPtrArray *items, uint32_t threads, json_t *(*work)(void *context, void *item),
+void in_parallel(const GPtrArray *items, uint32_t threads,
+		 json_t *(*work)(void *context, void *item),
 		 void (*done)(void *context, void *item, json_t *outcome), void *context)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();

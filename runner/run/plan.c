@@ -43,8 +43,8 @@ static char *beyond_sim(const struct entry *entry)
 
 	if (entry->smp > SIM_MAX_CPUS)
 		return g_strdup_printf("the simulator has at most %d CPUs", SIM_MAX_CPUS);
-	if (g_regex_match_simple("^(-cpu (host|max)(,(pmu=on|\\+pmu|migratable=(no|off)))*)?$", params,
-				 G_REGEX_RAW, 0))
+	if (g_regex_match_simple("^(-cpu (host|max)(,(pmu=on|\\+pmu|migratable=(no|off)))*)?$",
+				 params, G_REGEX_RAW, 0))
 		return NULL;
 	return g_strdup_printf("needs QEMU, for %s", params);
 }
@@ -68,7 +68,8 @@ void job_free(void *data)
 	g_free(job);
 }
 
-struct job *job_new(const struct entry *entry, const struct selection *selection, enum target target)
+struct job *job_new(const struct entry *entry, const struct selection *selection,
+		    enum target target)
 {
 	static const struct selection everything;
 	const GPtrArray *catalog = catalog_of(entry->image);
@@ -117,13 +118,15 @@ static bool is_chosen(const struct entry *entry, const struct selection *selecti
 	return selection->group || selection->all || !entry_in_group(entry, "nodefault");
 }
 
-GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection, enum target target)
+GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection,
+		     enum target target)
 {
 	GPtrArray *jobs = g_ptr_array_new_with_free_func(job_free);
 
 	validate_names(entries, selection);
 	for_each_in(struct entry, entry, entries) {
-		struct job *job = is_chosen(entry, selection) ? job_new(entry, selection, target) : NULL;
+		struct job *job =
+			is_chosen(entry, selection) ? job_new(entry, selection, target) : NULL;
 
 		if (job)
 			g_ptr_array_add(jobs, job);

@@ -23,11 +23,13 @@ struct job {
 };
 
 /* Returns the jobs. Dies on a name, group or glob that matches nothing. */
-GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection, enum target target);
+GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection,
+		     enum target target);
 /* Drops what belongs to other shards. */
 void plan_shard(GPtrArray *jobs, const struct selection *selection);
 /* NULL if the selection leaves the entry nothing to run. */
-struct job *job_new(const struct entry *entry, const struct selection *selection, enum target target);
+struct job *job_new(const struct entry *entry, const struct selection *selection,
+		    enum target target);
 void job_free(void *job);
 
 /* Whether the entry's test_args have expect=, and with this word unless it is NULL. */
@@ -38,6 +40,7 @@ bool job_wants_pmu(const struct job *job);
 void validate_selectors(const char *option, char *const *selectors, const GPtrArray *ids);
 bool is_selected(const struct entry *entry, const struct selection *selection, const char *id);
 /* Adds the entry's test_args, narrowed to the selection. */
-void add_selected_args(GStrvBuilder *words, const struct job *job, const struct selection *selection);
+void add_selected_args(GStrvBuilder *words, const struct job *job,
+		       const struct selection *selection);
 
 #endif

@@ -124,7 +124,8 @@ struct remote *remote_open(const struct machine_options *machine, const char *co
 		fail(error, "the lab's kernel has no working KVM: see its console log");
 	else
 		fail(error, "the lab did not start: %s",
-		     g_strdelimit(g_strstrip(words + MAX((ssize_t)strlen(words) - 400, 0)), "\r\n", ' '));
+		     g_strdelimit(g_strstrip(words + MAX((ssize_t)strlen(words) - 400, 0)), "\r\n",
+				  ' '));
 	remote_close(remote);
 	return NULL;
 }
@@ -150,11 +151,13 @@ void remote_boot(struct remote *remote, const struct boot *boot, const struct wa
 	frame_send_json(remote->lab->in, FRAME_BOOT,
 			json_pack("{sososisososo}", "image", pack_bytes(boot->image), "cmdline",
 				  pack_bytes(boot->cmdline), "smp", boot->smp, "accel",
-				  pack_bytes(boot->accel), "qemu_params", pack_vector(boot->qemu_params),
-				  "groups", pack_vector(boot->groups)));
+				  pack_bytes(boot->accel), "qemu_params",
+				  pack_vector(boot->qemu_params), "groups",
+				  pack_vector(boot->groups)));
 
-	g_autoptr(json_t) reply = await_reply(
-		remote, watch, watch->timeout ? seconds_now() + watch->timeout : INFINITY, &flooded);
+	g_autoptr(json_t) reply =
+		await_reply(remote, watch,
+			    watch->timeout ? seconds_now() + watch->timeout : INFINITY, &flooded);
 
 	if (!reply && !remote->is_dead && !interruption()) {
 		frame_send(remote->lab->in, FRAME_STOP, "", 0);

@@ -38,7 +38,8 @@ static char **chosen_cases(char *const *selectors, const char *prefix, const cha
 }
 
 /* The case globs that both choose, with commas between. Of two that overlap, the narrower. */
-static char *common_cases(const struct entry *entry, const struct selection *selection, const char *id)
+static char *common_cases(const struct entry *entry, const struct selection *selection,
+			  const char *id)
 {
 	g_auto(GStrv) ours = chosen_cases(entry->test_args, "check=", id);
 	g_auto(GStrv) theirs = chosen_cases(selection->checks, "", id);
@@ -77,11 +78,13 @@ static void add_prefixed(GStrvBuilder *words, const char *prefix, char *const *v
 	}
 }
 
-void add_selected_args(GStrvBuilder *words, const struct job *job, const struct selection *selection)
+void add_selected_args(GStrvBuilder *words, const struct job *job,
+		       const struct selection *selection)
 {
 	const struct entry *entry = job->entry;
 	/* The guest joins its check= words, so an intersection has to be spelt out. */
-	bool spell_out = job->is_part || (selection->checks && any_has_prefix(entry->test_args, "check="));
+	bool spell_out =
+		job->is_part || (selection->checks && any_has_prefix(entry->test_args, "check="));
 
 	for_each_string(word, entry->test_args)
 		if (!spell_out || !g_str_has_prefix(word, "check="))
@@ -95,8 +98,8 @@ void add_selected_args(GStrvBuilder *words, const struct job *job, const struct 
 	}
 	for_each_in(struct check_info, check, job->checks) {
 		g_autofree char *cases = common_cases(entry, selection, check->id);
-		g_autofree char *word = g_strconcat("check=", check->id,
-						    g_str_equal(cases, "*") ? NULL : ":", cases, NULL);
+		g_autofree char *word = g_strconcat(
+			"check=", check->id, g_str_equal(cases, "*") ? NULL : ":", cases, NULL);
 
 		g_strv_builder_add(words, word);
 	}

@@ -31,9 +31,10 @@ static json_t *serve_boot(const struct machine_options *machine, const json_t *r
 	supervise(&boot, &(struct watch){ .on_serial = forward_serial, .stop_fd = STDIN_FILENO },
 		  &ending);
 
-	json_t *reply = json_pack("{sisiso*so*so*}", "kind", ending.kind, "status", ending.status,
-				  "command", pack_bytes(ending.command), "messages",
-				  pack_bytes(ending.messages), "kernel_log", pack_bytes(ending.kernel_log));
+	json_t *reply =
+		json_pack("{sisiso*so*so*}", "kind", ending.kind, "status", ending.status,
+			  "command", pack_bytes(ending.command), "messages",
+			  pack_bytes(ending.messages), "kernel_log", pack_bytes(ending.kernel_log));
 
 	ending_clear(&ending);
 	return reply;
@@ -46,7 +47,8 @@ static json_t *answer(const struct machine_options *machine, enum frame_type typ
 		return serve_boot(machine, request);
 
 	g_autofree char *path = unpack_bytes(request, "path");
-	g_autofree char *text = type == FRAME_READ ? read_setting(path) : qemu_version(machine->qemu);
+	g_autofree char *text =
+		type == FRAME_READ ? read_setting(path) : qemu_version(machine->qemu);
 
 	return json_pack("{so*}", "text", pack_bytes(text));
 }
@@ -72,7 +74,8 @@ int serve(void)
 		if (!payload && !receive_some(STDIN_FILENO, received))
 			break;
 		if (payload && type != FRAME_STOP)
-			frame_send_json(STDOUT_FILENO, FRAME_REPLY, answer(&machine, type, request));
+			frame_send_json(STDOUT_FILENO, FRAME_REPLY,
+					answer(&machine, type, request));
 	}
 	return EXIT_PASSED;
 }

@@ -22,7 +22,8 @@ void session_init(struct session *session, const char *typed_target)
 
 	*session = (struct session){
 		.threads = 1,
-		.run = { .rounds = 1, .accel = accel && g_str_equal(name, needed) ? accel : needed },
+		.run = { .rounds = 1,
+			 .accel = accel && g_str_equal(name, needed) ? accel : needed },
 	};
 	machine_options_get(&session->machine, target);
 	if (!setting("TIMEOUT"))
@@ -70,7 +71,8 @@ static bool open_testbed(struct session *session, const GPtrArray *jobs, GError 
 	if (!list_images(jobs, images))
 		return true;
 	if (run->logs && !g_str_equal(run->logs, "-") &&
-	    !logs_prepare(run->logs, g_str_equal(run->logs, DEFAULT_LOGS) && !run->selection->shard_count,
+	    !logs_prepare(run->logs,
+			  g_str_equal(run->logs, DEFAULT_LOGS) && !run->selection->shard_count,
 			  error))
 		return false;
 
@@ -91,7 +93,8 @@ static bool has_result_anywhere(json_t *result, const char *id)
 }
 
 /* A required check also vanishes when every entry that has it is skipped. */
-static void enforce_requirements(const struct session *session, const GPtrArray *jobs, json_t *result)
+static void enforce_requirements(const struct session *session, const GPtrArray *jobs,
+				 json_t *result)
 {
 	for_each_in(struct job, job, jobs) {
 		json_t *entry = json_object_get(entries_of(result), job->entry->name);
@@ -167,7 +170,8 @@ json_t *session_run(struct session *session, const GPtrArray *jobs)
 		set_count(result, "shard_count", selection->shard_count);
 		add_element(result, "shards", json_integer(selection->shard));
 	}
-	show_heading(result, session->machine.target == TARGET_LAB ? session->machine.kernel : NULL);
+	show_heading(result,
+		     session->machine.target == TARGET_LAB ? session->machine.kernel : NULL);
 	if (open_testbed(session, jobs, &error))
 		run_jobs(session, jobs, result);
 	else if (!interruption())

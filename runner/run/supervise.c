@@ -153,7 +153,8 @@ void supervise(const struct boot *boot, const struct watch *watch, struct ending
 
 	*ending = (struct ending){ .kind = ENDED_NO_START, .timeout = watch->timeout };
 
-	struct child *child = scratch ? sim_start(boot, scratch, &error) : start_qemu(boot, ending, &error);
+	struct child *child =
+		scratch ? sim_start(boot, scratch, &error) : start_qemu(boot, ending, &error);
 
 	if (child)
 		watch_child(child, boot, watch, ending);

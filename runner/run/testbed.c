@@ -2,7 +2,8 @@
 
 #include "runner/host/host.h"
 
-void testbed_init(struct testbed *testbed, const struct machine_options *machine, json_t *environment)
+void testbed_init(struct testbed *testbed, const struct machine_options *machine,
+		  json_t *environment)
 {
 	*testbed = (struct testbed){ .machine = *machine, .environment = environment };
 	set_text(environment, "target", "%s", target_name(machine->target));
@@ -62,16 +63,18 @@ static bool open_lab(struct testbed *testbed, const char *const *images, const c
 	json_object_update_new(testbed->environment, facts);
 	testbed->no_vpmu = NULL;
 	if (host_lacks_vpmu(testbed->environment))
-		testbed->no_vpmu = "the lab's KVM offers no PMU (kvm.enable_pmu=N). Drop --kvm-param "
-				   "kvm.enable_pmu=0, and pick a --cpu profile that has a PMU";
+		testbed->no_vpmu =
+			"the lab's KVM offers no PMU (kvm.enable_pmu=N). Drop --kvm-param "
+			"kvm.enable_pmu=0, and pick a --cpu profile that has a PMU";
 	/* Asking outside is far quicker, but the user's own program was meant for the lab alone. */
-	note_qemu_version(testbed, qemu && qemu[strspn(qemu, G_CSET_DIGITS)] ?
-					   remote_ask(testbed->remote, FRAME_QEMU_VERSION, NULL) :
-					   qemu_version(testbed->qemu));
+	note_qemu_version(testbed, qemu && qemu[strspn(qemu, G_CSET_DIGITS)]
+					   ? remote_ask(testbed->remote, FRAME_QEMU_VERSION, NULL)
+					   : qemu_version(testbed->qemu));
 	return true;
 }
 
-bool testbed_open(struct testbed *testbed, const char *const *images, const char *logs, GError **error)
+bool testbed_open(struct testbed *testbed, const char *const *images, const char *logs,
+		  GError **error)
 {
 	if (testbed->machine.target == TARGET_SIM)
 		return sim_prepare(error);

@@ -14,9 +14,11 @@ struct testbed {
 };
 
 /* Fills the environment with what the options say. */
-void testbed_init(struct testbed *testbed, const struct machine_options *machine, json_t *environment);
+void testbed_init(struct testbed *testbed, const struct machine_options *machine,
+		  json_t *environment);
 /* Finds, builds or boots what the target needs, and adds what it learns to the environment. */
-bool testbed_open(struct testbed *testbed, const char *const *images, const char *logs, GError **error);
+bool testbed_open(struct testbed *testbed, const char *const *images, const char *logs,
+		  GError **error);
 /* The owner is told of trouble with the lab's console log. */
 void testbed_close(struct testbed *testbed, json_t *owner);
 
