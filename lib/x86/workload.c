@@ -13,6 +13,7 @@ WORKLOAD(mixed_loop, "mixed", 13, 6,
 WORKLOAD(sparse_branches, "sparse", 32, 0, REPEAT(32, "imul %eax, %eax"));
 
 WORKLOAD(cpuid_loop, "cpuid", 2, 0, "xor %eax, %eax; cpuid");
+WORKLOAD(rdmsr_loop, "rdmsr", 2, 0, "mov %edi, %ecx; rdmsr");
 WORKLOAD(forced_nop, "nop", 1, 0, FORCED "nop");
 WORKLOAD(forced_jump, "jmp", 1, 1, FORCED "jmp 1f; 1:");
 

@@ -40,6 +40,8 @@ extern const struct workload mixed_loop;
 /* One branch in each 34 instructions, so that no cycle retires two. */
 extern const struct workload sparse_branches;
 extern const struct workload cpuid_loop, forced_nop, forced_jump;
+/* Reads the MSR that the argument names. */
+extern const struct workload rdmsr_loop;
 /* One instruction that takes many cycles: it fills as many bytes as the argument says. */
 extern const struct workload fill_memory;
 /* Branches on a pseudo-random sequence that starts from the argument; 0 keeps it constant. */

@@ -1,0 +1,106 @@
+/* What only AMD has: two sets of addresses, twelve-bit event numbers, and SVM's filters. */
+#include "x86/aliases.h"
+
+#define FIRST_FAMILY_WITH_HIGH_EVENTS 0x10
+#define FIRST_ZEN_FAMILY 0x17
+#define ZEN_CONDITIONAL_BRANCHES AMD_EVENT(0x0d1, 0)
+#define ZEN_OP_CACHE_ACCESSES AMD_EVENT(0x28f, 7)
+#define HOST_AND_GUEST (SELECT_AMD_HOST_ONLY | SELECT_AMD_GUEST_ONLY)
+
+/* The real CPU's, which decides what an event number means. */
+static uint32_t real_family(void)
+{
+	uint32_t family = pmu()->family, model;
+
+	caps_host_cpu(&family, &model);
+	return family;
+}
+
+CHECK("amd.k7-aliases", SPEC, NEEDS_AMD,
+      "The K7 addresses reach the same counters and selectors as the core extension's")
+{
+	expect_aliases_work(ALIAS_K7);
+}
+
+CHECK("amd.event-high-bits", PRACTICE, NEEDS_AMD,
+      "Selector bits 35:32 hold a value and are part of the event number")
+{
+	const int64_t instructions = (int64_t)mixed_loop.instructions * PASSES;
+
+	if (real_family() < FIRST_FAMILY_WITH_HIGH_EVENTS) {
+		skip("needs family 10h");
+		return;
+	}
+	for_each_counter_of(c, EVENT_INSTRUCTIONS) {
+		for_each_bit(bit, SELECT_AMD_EVENT_HIGH) {
+			const uint64_t select = select_of(EVENT_INSTRUCTIONS) | BIT(bit);
+
+			/* Whatever event 0x1c0 and its like are, a plain loop causes far fewer. */
+			expect_difference(label("%s/bit%u", c->name, bit), c, select,
+					  RUN(mixed_loop, 1), RUN(mixed_loop, 1 + PASSES),
+					  BETWEEN(INT64_MIN, instructions / 2));
+			expect_bits(label("%s/bit%u/holds", c->name, bit),
+				    rdmsr(c->main.select_msr), select & ~SELECT_ENABLE);
+		}
+	}
+}
+
+CHECK("amd.high-event-overflow", PRACTICE, NEEDS_AMD | NEEDS_APIC,
+      "An event numbered 0x2xx overflows like any other, though its bit 33 means something else on Intel")
+{
+	const uint64_t select = ZEN_OP_CACHE_ACCESSES | SELECT_RINGS | SELECT_ENABLE | SELECT_INT;
+
+	skip("needs a CPU that counts event 0x28f");
+	for_each_counter_if(c, real_family() >= FIRST_ZEN_FAMILY &&
+				       count_least(c, select, RUN(empty_loop, PERIOD), 1) >=
+					       (int64_t)PERIOD / 8) {
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		counter_write(c, -PERIOD);
+		counter_select(c, select);
+		run_until_wrapped(c);
+		wait_for_pmis(1);
+		counter_reset(c);
+		expect_count(c->name, pmi_count(), EXACTLY(1));
+	}
+}
+
+CHECK("amd.conditional-branches", PRACTICE, NEEDS_AMD,
+      "Zen's event 0xd1 counts conditional branches, and not what that number meant before Zen")
+{
+	/* The loop's own, and the two in its body. */
+	const int64_t conditional = 3;
+
+	skip("needs Zen");
+	for_each_counter_if(c, real_family() >= FIRST_ZEN_FAMILY && can_count(c, EVENT_BRANCHES))
+		expect_per_pass(c->name, c, ZEN_CONDITIONAL_BRANCHES | SELECT_RINGS | SELECT_ENABLE,
+				RUN(mixed_loop, PASSES), EXACTLY(conditional));
+}
+
+CHECK("amd.host-guest-only", SPEC, NEEDS_AMD | NEEDS_SVM,
+      "With SVM on, HostOnly and GuestOnly hold their values, and GuestOnly alone does not count the host")
+{
+	static const struct {
+		const char *name;
+		uint64_t bits;
+	} modes[] = { { "host-only", SELECT_AMD_HOST_ONLY },
+		      { "guest-only", SELECT_AMD_GUEST_ONLY },
+		      { "both", HOST_AND_GUEST } };
+	const uint64_t efer = rdmsr(MSR_EFER);
+
+	if (wrmsr_safe(MSR_EFER, efer | EFER_SVME) != NO_FAULT) {
+		skip("firmware has disabled SVM");
+		return;
+	}
+	for_each_counter_if(c, is_exact(c->event)) {
+		for_each_in(mode, modes) {
+			const int64_t own = events_per_pass(&mixed_loop, c->event);
+
+			expect_per_pass(label("%s/%s/counts", c->name, mode->name), c,
+					select_of(c->event) | mode->bits, RUN(mixed_loop, PASSES),
+					EXACTLY(mode->bits & SELECT_AMD_HOST_ONLY ? own : 0));
+			expect_bits(label("%s/%s/holds", c->name, mode->name),
+				    rdmsr(c->main.select_msr) & HOST_AND_GUEST, mode->bits);
+		}
+	}
+	wrmsr(MSR_EFER, efer);
+}

@@ -1,0 +1,167 @@
+/* What the PMU says about itself must be true, and must agree with itself. */
+#include "x86/area.h"
+
+#define MIN_WIDTH 32
+#define RDPMC_VMWARE_PSEUDO_COUNTER 0x10000
+
+static void expect_readable(const char *name, uint32_t msr)
+{
+	uint64_t value;
+
+	if (msr)
+		expect_fault(name, rdmsr_safe(msr, &value), NO_FAULT);
+}
+
+static void expect_holds(const char *name, uint32_t msr, uint64_t value)
+{
+	uint64_t observed;
+	fault_t fault = wrmsr_safe(msr, value);
+
+	if (fault == NO_FAULT)
+		fault = rdmsr_safe(msr, &observed);
+	if (fault == NO_FAULT)
+		expect_bits(name, observed, value);
+	else
+		expect_fault(name, fault, NO_FAULT);
+}
+
+CHECK("caps.listed", SPEC, NEEDS_PMU, "Every counter and register that CPUID lists is there")
+{
+	for_each_counter(c) {
+		for_each_alias(a, c) {
+			const uint64_t value = 0x1100 + c->index + 0x10 * a->kind;
+
+			expect_holds(label("%s/%s/count", c->name, alias_name(a)), a->count_msr,
+				     value);
+			if (a->select_msr)
+				expect_holds(label("%s/%s/select", c->name, alias_name(a)),
+					     a->select_msr, value);
+		}
+	}
+	expect_readable("fixed-control", pmu()->fixed_control.msr);
+	expect_readable("global-control", pmu()->global_control.msr);
+	expect_readable("global-status", pmu()->status_msr);
+	expect_readable("in-use", pmu()->in_use_msr);
+	expect_readable("capabilities", pmu()->capabilities_msr);
+}
+
+CHECK("caps.consistent", SPEC, NEEDS_PMU,
+      "The CPUID fields agree with one another and with the version")
+{
+	const struct cpuid leaf = cpuid(CPUID_PERFMON, 0), amd = cpuid(CPUID_AMD_PERFMON, 0);
+
+	expect_count("general-counters", pmu()->general_count, AT_LEAST(1));
+	for_each_counter(c)
+		expect_count(label("%s/width", c->name), c->width, BETWEEN(MIN_WIDTH, 64));
+	if (pmu()->vendor == VENDOR_AMD) {
+		if (!pmu()->version)
+			expect_count("count-without-v2", FIELD(amd.ebx, 3, 0), EXACTLY(0));
+		return;
+	}
+	expect_count("general-counters-in-range", FIELD(leaf.eax, 15, 8),
+		     BETWEEN(0, GLOBAL_FIXED_BASE));
+	if (pmu()->version < 2)
+		expect_count("fixed-counters-before-v2", FIELD(leaf.edx, 4, 0), EXACTLY(0));
+	if (pmu()->version < 5)
+		expect_bits("fixed-bitmap-before-v5", leaf.ecx, 0);
+}
+
+CHECK("caps.capabilities", SPEC, NEEDS_PDCM,
+      "PERF_CAPABILITIES offers nothing whose prerequisite is missing")
+{
+	const uint64_t capabilities = rdmsr(pmu()->capabilities_msr);
+
+	expect_bits("stable", capabilities, pmu()->capabilities);
+	if (capabilities & CAPABILITY_METRICS)
+		expect_bits("metrics-need-slots", pmu()->counter_bits & GLOBAL_FIXED(3),
+			    GLOBAL_FIXED(3));
+	if (capabilities & CAPABILITY_PEBS_BASELINE)
+		expect_count("baseline-needs-format-4", FIELD(capabilities, 11, 8), AT_LEAST(4));
+}
+
+CHECK("caps.misc-enable", SPEC, NEEDS_INTEL,
+      "MISC_ENABLE says that performance monitoring is present, and using the PMU leaves it alone")
+{
+	const uint64_t before = rdmsr(MSR_MISC_ENABLE);
+
+	expect_bits("present", before & MISC_ENABLE_PERFMON, MISC_ENABLE_PERFMON);
+	for_each_usable_counter(c) {
+		counter_select(c, select_of(c->event));
+		expect_bits(label("%s/unchanged", c->name), rdmsr(MSR_MISC_ENABLE), before);
+		counter_stop(c);
+	}
+}
+
+CHECK("caps.extended-leaf", SPEC, NEEDS_INTEL, "Leaf 0x23 lists at least the counters of leaf 0xA")
+{
+	const struct cpuid leaf = cpuid(CPUID_PERFMON, 0);
+	const struct cpuid counters = cpuid(CPUID_PERFMON_EXTENDED, 1);
+	const uint64_t general = low_bits(FIELD(leaf.eax, 15, 8));
+	const uint64_t fixed = low_bits(FIELD(leaf.edx, 4, 0)) | leaf.ecx;
+
+	if (cpuid(7, 0).eax < 1 || !(cpuid(7, 1).eax & CPUID_7_1_EAX_PERFMON_EXTENDED) ||
+	    !(cpuid(CPUID_PERFMON_EXTENDED, 0).eax & CPUID_23_EAX_COUNTERS)) {
+		skip("needs CPUID leaf 0x23");
+		return;
+	}
+	expect_bits("general", counters.eax & general, general);
+	expect_bits("fixed", counters.ebx & fixed, fixed);
+}
+
+static void expect_carry(const struct counter *c, uint32_t bit)
+{
+	const struct run run = RUN(mixed_loop, PASSES);
+	const uint64_t preset = BIT(bit) - PASSES / 8;
+	const uint64_t value = count_from(c, select_of(c->event), preset, run);
+
+	expect_bits(label("%s/carry-into-%u", c->name, bit), value & ~low_bits(28), BIT(bit));
+}
+
+CHECK("caps.width", PRACTICE, NEEDS_PMU,
+      "A counter is as wide as advertised, and carries across its width")
+{
+	for_each_counter(c) {
+		counter_write(c, UINT64_MAX);
+		expect_bits(label("%s/all-ones", c->name), counter_read(c), c->mask);
+		if (c->event == EVENT_NONE || c->width <= MIN_WIDTH)
+			continue;
+		expect_carry(c, 31);
+		if (c->main.sign_extends)
+			continue;
+		expect_carry(c, 32);
+		expect_carry(c, c->width - 1);
+	}
+}
+
+static void expect_no_pmu(void)
+{
+	uint64_t value;
+
+	if (!expect_that("no-pmu", pmu()->absence, "no counters", "counters that work"))
+		return;
+	if (pmu()->vendor == VENDOR_AMD) {
+		expect_count("no-pmu/counters-in-cpuid",
+			     FIELD(cpuid(CPUID_AMD_PERFMON, 0).ebx, 3, 0), EXACTLY(0));
+		return;
+	}
+	expect_bits("no-pmu/leaf-a", cpuid(CPUID_PERFMON, 0).eax, 0);
+	expect_that("no-pmu/rdpmc", rdpmc_safe(0, &value), "a fault", "no fault");
+	expect_that("no-pmu/rdpmc-pseudo", rdpmc_safe(RDPMC_VMWARE_PSEUDO_COUNTER, &value),
+		    "a fault", "no fault");
+}
+
+CHECK("caps.reduced", PRACTICE, NEEDS_NOTHING, "What the machine was asked to leave out is gone")
+{
+	const bool is_intel = pmu()->vendor == VENDOR_INTEL;
+
+	skip("needs an expect= word that applies to this vendor");
+	if (cmdline_lists("expect", "no-pmu"))
+		expect_no_pmu();
+	if (is_intel && cmdline_lists("expect", "no-pdcm"))
+		expect_bits("no-pdcm", cpuid(1, 0).ecx & CPUID_1_ECX_PDCM, 0);
+	if (is_intel && cmdline_lists("expect", "no-full-width"))
+		expect_bits("no-full-width", pmu()->capabilities & CAPABILITY_FULL_WIDTH, 0);
+	if (!is_intel && cmdline_lists("expect", "no-perfctr-core"))
+		expect_bits("no-perfctr-core",
+			    cpuid(CPUID_AMD_FEATURES, 0).ecx & CPUID_AMD_ECX_CORE_EXTENSION, 0);
+}

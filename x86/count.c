@@ -1,0 +1,189 @@
+/* Counters count what they are told to: exactly where the architecture allows, and all at once. */
+#include "x86/provoke.h"
+
+#define CLASSIC_EVENTS low_bits(EVENT_SLOTS)
+
+CHECK("count.events", SPEC, NEEDS_PMU, "Each available event counts on each general counter")
+{
+	for_each_general_counter(c)
+		for_each_bit(event, c->events & CLASSIC_EVENTS)
+			expect_event_counts(c, event);
+}
+
+CHECK("count.fixed", SPEC, NEEDS_FIXED_COUNTERS,
+      "Each fixed counter counts its event, even if general counters do not offer it")
+{
+	for_each_counter_if(c, c->is_fixed)
+		for_each_bit(event, c->events)
+			expect_event_counts(c, event);
+}
+
+static void expect_exact(enum event event)
+{
+	static const struct workload *const workloads[] = { &empty_loop, &mixed_loop };
+
+	for_each_counter_of(c, event)
+		for_each_in(work, workloads)
+			expect_per_pass(label("%s/%s", c->name, (*work)->name), c, select_of(event),
+					RUN(**work, PASSES),
+					EXACTLY(events_per_pass(*work, event)));
+}
+
+CHECK("count.instructions", SPEC, NEEDS_PMU, "Retired instructions are counted exactly")
+{
+	expect_exact(EVENT_INSTRUCTIONS);
+}
+
+CHECK("count.branches", SPEC, NEEDS_PMU, "Retired branches are counted exactly, taken or not")
+{
+	expect_exact(EVENT_BRANCHES);
+}
+
+CHECK("count.repeatable", PRACTICE, NEEDS_PMU,
+      "No window, out of many alike, loses an event or gains a billion")
+{
+	const uint32_t windows = 12;
+
+	for_each_counter_if(c, is_exact(c->event)) {
+		const int64_t own = events_per_pass(&mixed_loop, c->event) * PASSES;
+		const struct range wanted = BETWEEN(own, own + BIT(30));
+		int64_t count = own;
+
+		for (uint32_t i = 0; i < windows && in_range(count, wanted); i++)
+			count = count_least(c, select_of(c->event), RUN(mixed_loop, PASSES), 1);
+		expect_count(c->name, count, wanted);
+	}
+}
+
+static enum event event_in_company(const struct counter *c)
+{
+	return c->index % 2 == 0 && can_count(c, EVENT_BRANCHES) ? EVENT_BRANCHES : c->event;
+}
+
+static struct range count_in_company(const struct counter *c)
+{
+	const enum event event = event_in_company(c);
+
+	return is_exact(event) ? EXACTLY(events_per_pass(&mixed_loop, event) * PASSES)
+			       : AT_LEAST(1);
+}
+
+/* Lowers least[] to what each counter of @set counts in a window that they all share. */
+static void count_together(uint64_t set, uint32_t passes, int64_t *least)
+{
+	struct selection selections[MAX_COUNTERS];
+	uint32_t count = 0;
+
+	for_each_counter_if(c, set & c->global_bit) {
+		counter_write(c, 0);
+		selections[count++] = (struct selection){ c, select_of(event_in_company(c)) };
+	}
+	execute_counted(selections, count, RUN(mixed_loop, passes));
+	for_each_counter_if(c, set & c->global_bit) {
+		const int64_t value = (int64_t)(counter_read(c) & INT64_MAX);
+
+		if (value < least[c - pmu()->counters])
+			least[c - pmu()->counters] = value;
+	}
+}
+
+/* Returns those of @set that counted wrongly, and what each counted. */
+static uint64_t miscounting_together(uint64_t set, int64_t *counts)
+{
+	int64_t base[MAX_COUNTERS], more[MAX_COUNTERS];
+	uint64_t wrong = set;
+
+	for (uint32_t i = 0; i < MAX_COUNTERS; i++)
+		base[i] = more[i] = INT64_MAX;
+	/* These windows hold many exits, so fewer of them are free of noise. */
+	for (uint32_t try = 0; try < 2 * MAX_TRIES && wrong; try++) {
+		count_together(set, 1, base);
+		count_together(set, 1 + PASSES, more);
+		wrong = 0;
+		for_each_counter_if(c, set & c->global_bit) {
+			const size_t i = c - pmu()->counters;
+
+			counts[i] = more[i] - base[i];
+			wrong |= in_range(counts[i], count_in_company(c)) ? 0 : c->global_bit;
+		}
+	}
+	return wrong;
+}
+
+/*
+ * A host that holds some counters leaves room for fewer, and does not care which. So the silent
+ * ones must all work once as many others are left out, from either end.
+ */
+static bool host_holds_counters(uint64_t all, uint64_t silent, uint32_t held)
+{
+	const uint64_t others = all & ~silent & low_bits(GLOBAL_FIXED_BASE);
+	uint64_t without_lowest = all, without_highest = all;
+	int64_t counts[MAX_COUNTERS];
+
+	if (held > pmu()->general_count / 2u)
+		return false;
+	for (uint32_t i = 0; i < held && (without_lowest & others); i++) {
+		without_lowest &= ~BIT(next_bit(without_lowest & others, 0));
+		without_highest &= ~BIT(63 - __builtin_clzll(without_highest & others));
+	}
+	return !miscounting_together(without_lowest, counts) &&
+	       !miscounting_together(without_highest, counts);
+}
+
+CHECK("count.all-at-once", SPEC, NEEDS_PMU,
+      "All counters work at once, but for any that the host holds")
+{
+	int64_t counts[MAX_COUNTERS] = { 0 };
+	uint64_t all = 0, wrong, silent = 0;
+	uint32_t held = 0;
+
+	for_each_usable_counter(c)
+		all |= c->global_bit;
+	wrong = miscounting_together(all, counts);
+	for_each_counter_if(c, (wrong & c->global_bit) && counts[c - pmu()->counters] == 0) {
+		silent |= c->global_bit;
+		held++;
+	}
+	if (held && host_holds_counters(all, silent, held)) {
+		info("the host holds %u of the counters%s: each works, but not all at once", held,
+		     cmdline_lists("nmi_watchdog", "1") ? " (nmi_watchdog=1)" : "");
+		all &= ~silent;
+	}
+	for_each_counter_if(c, all & c->global_bit)
+		expect_count(c->name, counts[c - pmu()->counters], count_in_company(c));
+}
+
+CHECK("count.cmask", SPEC, NEEDS_PMU,
+      "With CMASK, only cycles with at least that many events count")
+{
+	const struct run run = RUN(sparse_branches, PASSES / 4);
+
+	for_each_counter_if(c, !c->is_fixed && can_count(c, EVENT_BRANCHES)) {
+		const uint64_t select = select_of(EVENT_BRANCHES);
+
+		/* A dead counter would pass the rest for the wrong reason. */
+		if (!expect_per_pass(label("%s/cmask-1", c->name), c, select | SELECT_CMASK(1), run,
+				     EXACTLY(1)))
+			continue;
+		for (uint32_t cmask = 2; cmask <= pmu()->max_cmask; cmask *= 2)
+			expect_per_pass(label("%s/cmask-%u", c->name, cmask), c,
+					select | SELECT_CMASK(cmask), run, EXACTLY(0));
+	}
+}
+
+CHECK("count.filtered", PRACTICE, NEEDS_PMU,
+      "An event that the host denies counts nothing, not even when the hypervisor emulates")
+{
+	const struct run runs[] = { RUN(flushed_loads, PASSES), RUN(cpuid_loop, EXIT_PASSES),
+				    RUN(forced_jump, EXIT_PASSES) };
+
+	skip("needs --filtered-events");
+	for_each_general_counter(c)
+		for_each_bit(event, pmu()->filtered_events)
+			for_each_in(run, runs)
+				if (run->work != &forced_jump || pmu()->can_force_emulation)
+					expect_count(label("%s/%s/%s", c->name, event_name(event),
+							   run->work->name),
+						     count_least(c, select_of(event), *run, 1),
+						     EXACTLY(0));
+}

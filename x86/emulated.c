@@ -1,0 +1,257 @@
+/* An instruction that the hypervisor executes for the guest must count as if the CPU had. */
+#include "x86/area.h"
+
+#define BURST 32
+#define MSR_STAR 0xc0000081
+#define MSR_LSTAR 0xc0000082
+
+static void expect_emulated(const struct workload *work, enum event event, const char *suffix)
+{
+	for_each_counter_of(c, event)
+		expect_exiting(label("%s/%s%s", c->name, work->name, suffix), c, event,
+			       SELECT_RINGS, RUN(*work, EXIT_PASSES), exit_surcharge(event));
+}
+
+CHECK("emulated.instructions", SPEC, NEEDS_PMU,
+      "CPUID, RDMSR and an instruction under forced emulation each count as one instruction")
+{
+	const struct run read =
+		RUN(rdmsr_loop, EXIT_PASSES, WITH_ARGUMENT(pmu()->counters[0].main.select_msr));
+	const struct range surcharge = exit_surcharge_of(EVENT_INSTRUCTIONS, read, 1);
+
+	expect_emulated(&cpuid_loop, EVENT_INSTRUCTIONS, "");
+	for_each_counter_of(c, EVENT_INSTRUCTIONS)
+		expect_exiting(label("%s/rdmsr", c->name), c, EVENT_INSTRUCTIONS, SELECT_RINGS,
+			       read, surcharge);
+	if (pmu()->can_force_emulation) {
+		expect_emulated(&forced_nop, EVENT_INSTRUCTIONS, "");
+		expect_emulated(&forced_jump, EVENT_INSTRUCTIONS, "");
+	}
+}
+
+WORKLOAD(forced_jcc, "jcc", 2, 1, "cmp %eax, %eax;" FORCED "je 1f; 1:");
+
+CHECK("emulated.branches", SPEC, NEEDS_FORCED_EMULATION, "An emulated jump counts as one branch")
+{
+	expect_emulated(&forced_jump, EVENT_BRANCHES, "");
+	expect_emulated(&forced_jcc, EVENT_BRANCHES, "");
+}
+
+WORKLOAD(forced_leave, "leave", 3, 0, "push " BP "; mov " SP ", " BP ";" FORCED "leave");
+WORKLOAD(forced_enter, "enter", 2, 0, FORCED "enter $16, $0; leave");
+
+CHECK("emulated.leave-not-branch", SPEC, NEEDS_FORCED_EMULATION,
+      "An emulated LEAVE or ENTER is not a branch")
+{
+	expect_emulated(&forced_leave, EVENT_BRANCHES, "");
+	expect_emulated(&forced_enter, EVENT_BRANCHES, "");
+}
+
+/* How an instruction is classed does not depend on the counter, so one of each kind will do. */
+static void expect_classed(const struct workload *work)
+{
+	for_each_exact_event(event) {
+		const struct counter *general = another_counter(event, NULL);
+
+		for_each_counter_if(c, can_count(c, event) && (c == general || c->is_fixed))
+			expect_exiting(label("%s/%s/%s", c->name, event_name(event), work->name), c,
+				       event, SELECT_RINGS, RUN(*work, EXIT_PASSES),
+				       exit_surcharge(event));
+	}
+}
+
+#define FAR_POINTER(target) \
+	".pushsection .data; 9: .long " target "; .word " STRING(KERNEL_CS) "; .popsection;"
+#ifdef __x86_64__
+#define FAR_RETURN "lretq"
+#define JUMP_IF_CX_ZERO "jrcxz"
+#else
+#define FAR_RETURN "lret"
+#define JUMP_IF_CX_ZERO "jecxz"
+#endif
+
+WORKLOAD(jcc_not_taken, "jcc-not-taken", 2, 1, "cmp %eax, %eax;" FORCED "jne 1f; 1:");
+WORKLOAD(jcc_near, "jcc-near", 2, 1, "cmp %eax, %eax;" FORCED "{disp32} je 1f; 1:");
+WORKLOAD(jump_near, "jmp-near", 1, 1, FORCED "{disp32} jmp 1f; 1:");
+WORKLOAD(jump_indirect, "jmp-indirect", 2, 1, "mov $1f, %eax;" FORCED "jmp *" AX "; 1:");
+WORKLOAD(call_direct, "call", 3, 3, FORCED "call 1f; jmp 2f; 1: ret; 2:");
+WORKLOAD(call_indirect, "call-indirect", 4, 3,
+	 "mov $1f, %eax;" FORCED "call *" AX "; jmp 2f; 1: ret; 2:");
+WORKLOAD(return_near, "ret", 3, 3, "call 1f; jmp 2f; 1:" FORCED "ret; 2:");
+WORKLOAD(return_popping, "ret-imm", 3, 3, "call 1f; jmp 2f; 1:" FORCED "ret $0; 2:");
+WORKLOAD(loop_taken, "loop", 2, 1, "mov $2, %ecx;" FORCED "loop 1f; 1:");
+WORKLOAD(loop_if_equal, "loope", 2, 1, "mov $1, %ecx;" FORCED "loope 1f; 1:");
+WORKLOAD(jump_cx_zero, "jcxz", 2, 1, "xor %ecx, %ecx;" FORCED JUMP_IF_CX_ZERO " 1f; 1:");
+WORKLOAD(jump_far, "jmp-far", 1, 1, FAR_POINTER("1f") FORCED "ljmp *9b; 1:");
+WORKLOAD(call_far, "call-far", 3, 1,
+	 "mov " SP ", " BX ";" FAR_POINTER("1f") FORCED "lcall *9b; 1: mov " BX ", " SP);
+WORKLOAD(return_far, "ret-far", 3, 1,
+	 "push $" STRING(KERNEL_CS) "; push $1f;" FORCED FAR_RETURN "; 1:");
+#ifdef __x86_64__
+ASM_ROUTINE(return_from_syscall, "jmp *%rcx");
+WORKLOAD(system_call, "syscall", 2, 2, FORCED "syscall");
+#endif
+
+CHECK("emulated.branch-classes", SPEC, NEEDS_FORCED_EMULATION,
+      "Every class of emulated branch counts as one branch and one instruction")
+{
+	static const struct workload *const classes[] = {
+		&jcc_not_taken, &jcc_near,    &jump_near,      &jump_indirect, &call_direct,
+		&call_indirect, &return_near, &return_popping, &loop_taken,    &loop_if_equal,
+		&jump_cx_zero,	&jump_far,    &call_far,       &return_far,
+	};
+
+	for_each_in(work, classes)
+		expect_classed(*work);
+#ifdef __x86_64__
+	wrmsr(MSR_EFER, rdmsr(MSR_EFER) | EFER_SYSCALL);
+	wrmsr(MSR_STAR, (uint64_t)KERNEL_CS << 32);
+	wrmsr(MSR_LSTAR, (uintptr_t)return_from_syscall);
+	expect_classed(&system_call);
+#endif
+}
+
+WORKLOAD(forced_load, "load", 1, 0, FORCED "mov (" DI "), %eax");
+WORKLOAD(forced_store, "store", 1, 0, FORCED "mov %eax, (" DI ")");
+WORKLOAD(forced_add, "add", 1, 0, FORCED "add %esi, %eax");
+WORKLOAD(forced_increment, "inc", 1, 0, FORCED "incl (" DI ")");
+WORKLOAD(forced_push, "push", 2, 0, FORCED "push (" DI "); pop " AX);
+WORKLOAD(forced_pop, "pop", 2, 0, "push " AX ";" FORCED "pop " AX);
+WORKLOAD(forced_cmov, "cmov", 1, 0, FORCED "cmove %esi, %eax");
+WORKLOAD(forced_setcc, "setcc", 1, 0, FORCED "sete %al");
+WORKLOAD(forced_pushf, "pushf", 2, 0, FORCED "pushf; pop " AX);
+WORKLOAD(forced_rdtsc, "rdtsc", 1, 0, FORCED "rdtsc");
+WORKLOAD(forced_cpuid, "cpuid", 2, 0, "xor %eax, %eax;" FORCED "cpuid");
+
+CHECK("emulated.non-branches", SPEC, NEEDS_FORCED_EMULATION,
+      "Emulated data, stack and system instructions count as one instruction and no branch")
+{
+	static const struct workload *const others[] = {
+		&forced_nop,	   &forced_load,  &forced_store, &forced_add,
+		&forced_increment, &forced_push,  &forced_pop,	 &forced_cmov,
+		&forced_setcc,	   &forced_pushf, &forced_rdtsc, &forced_cpuid,
+	};
+
+	for_each_in(work, others)
+		expect_classed(*work);
+}
+
+WORKLOAD(cpuid_burst, "cpuid", BURST, 0, REPEAT(BURST, "cpuid"));
+WORKLOAD(jump_burst, "jmp", BURST, BURST, REPEAT(BURST, FORCED "jmp 1f; 1:"));
+
+/* Whether the overflow showed, when the counter wraps about half-way through the burst. */
+static bool overflows_in_burst(const struct counter *c, uint64_t select,
+			       const struct workload *burst, uint32_t offset)
+{
+	const uint64_t overhead = count_least(c, select, RUN(empty_loop, 1), 2);
+	bool shown;
+
+	pmi_arm(PMI_AS_VECTOR, NULL);
+	count_from(c, select, -(overhead + BURST / 2 + offset), RUN(*burst, 1));
+	wait_for_overflow(c, select);
+	shown = select & SELECT_INT ? pmi_count() == 1 : pmu_overflowed_counters() == c->global_bit;
+	pmu_clear_status();
+	return shown;
+}
+
+static void expect_burst_overflows(const struct counter *c, enum event event, uint64_t flags)
+{
+	const struct workload *burst = event == EVENT_BRANCHES ? &jump_burst : &cpuid_burst;
+	/*
+	 * Where each exit adds an event of the CPU's own, every other wrap falls on that one, one
+	 * event after a reload. Host perf cannot see so short a period.
+	 */
+	const uint32_t offsets = 1 + exit_surcharge(event).max;
+	bool shown = false;
+
+	for (uint32_t try = 0; try < 2 * offsets && !shown; try++)
+		shown = overflows_in_burst(c, select_of(event) | flags, burst, try % offsets);
+	expect_that(label("%s/%s/%s", c->name, event_name(event), flags ? "pmi" : "status"), shown,
+		    flags ? "one interrupt" : "its status bit alone", "otherwise");
+}
+
+CHECK("emulated.overflow", SPEC, NEEDS_APIC,
+      "An emulated instruction or branch can overflow a counter")
+{
+	for_each_exact_event(event) {
+		if (event == EVENT_BRANCHES && !pmu()->can_force_emulation)
+			continue;
+		for_each_counter_of(c, event) {
+			if (pmu()->status_msr)
+				expect_burst_overflows(c, event, 0);
+			expect_burst_overflows(c, event, SELECT_INT);
+		}
+	}
+}
+
+CHECK("emulated.enables", SPEC, NEEDS_PMU,
+      "A counter that is disabled does not count emulated instructions")
+{
+	const struct run run =
+		RUN(*(pmu()->can_force_emulation ? &forced_jump : &cpuid_loop), EXIT_PASSES);
+
+	for_each_exact_event(event) {
+		for_each_counter_of(c, event) {
+			const uint64_t select = select_of(event);
+
+			expect_count(label("%s/%s/local", c->name, event_name(event)),
+				     count_least(c, select & ~SELECT_ENABLE, run, 1), EXACTLY(0));
+			if (!pmu()->global_control.msr)
+				continue;
+			pmu_set_enables(pmu()->counter_bits & ~c->global_bit);
+			expect_count(label("%s/%s/global", c->name, event_name(event)),
+				     count_least(c, select, run, 1), EXACTLY(0));
+			pmu_reset_enables();
+		}
+	}
+}
+
+WORKLOAD(sparse_forced_jump, "sparse", 65, 1,
+	 REPEAT(32, "imul %eax, %eax") FORCED "jmp 1f; 1:" REPEAT(32, "imul %eax, %eax"));
+
+CHECK("emulated.cmask", SPEC, NEEDS_FORCED_EMULATION, "CMASK applies to an emulated branch")
+{
+	const int64_t surcharge = exit_surcharge(EVENT_BRANCHES).max;
+
+	/* An erratum may add its events in the one cycle. */
+	for_each_counter_if(c, !c->is_fixed && can_count(c, EVENT_BRANCHES))
+		expect_per_pass(c->name, c, select_of(EVENT_BRANCHES) | SELECT_CMASK(3),
+				RUN(sparse_forced_jump, EXIT_PASSES), BETWEEN(0, surcharge >= 3));
+}
+
+/* Each of the three runs two instructions and then faults; the handler resumes at BX. */
+ASM_ROUTINE(skip_fault, "add $" STRING(WORD_SIZE) ", " SP "; mov " BX ", (" SP ");" IRET);
+WORKLOAD(native_fault, "native", 5, 1, "mov $1f, %ebx; mov $0xfff8, %ecx; mov %ecx, %es; 1:");
+WORKLOAD(rdpmc_fault, "rdpmc", 5, 1, "mov $1f, %ebx; mov $0xfff8, %ecx; rdpmc; 1:");
+WORKLOAD(forced_fault, "forced", 5, 1,
+	 "mov $1f, %ebx; mov $0xfff8, %ecx;" FORCED "mov %ecx, %es; 1:");
+
+static void expect_uncounted(const struct workload *faulting)
+{
+	const struct run native = RUN(native_fault, EXIT_PASSES),
+			 emulated = RUN(*faulting, EXIT_PASSES);
+	const struct counter *branches = another_counter(EVENT_BRANCHES, NULL);
+	int64_t allowed = exit_surcharge(EVENT_INSTRUCTIONS).max * EXIT_PASSES;
+
+	/* If an injected fault costs this CPU more than its own, the branch counter shows it too.
+	 */
+	if (branches) {
+		const int64_t extra = count_difference(branches, select_of(EVENT_BRANCHES), native,
+						       emulated, BETWEEN(INT64_MIN, allowed));
+
+		allowed = extra > allowed ? extra : allowed;
+	}
+	for_each_counter_of(c, EVENT_INSTRUCTIONS)
+		expect_difference(label("%s/%s", c->name, faulting->name), c,
+				  select_of(EVENT_INSTRUCTIONS), native, emulated,
+				  BETWEEN(INT64_MIN, allowed));
+}
+
+CHECK("emulated.faulting", PRACTICE, NEEDS_PMU,
+      "An emulated instruction that faults counts no more than one that faults natively")
+{
+	set_bare_handler(VECTOR_GP, skip_fault);
+	expect_uncounted(&rdpmc_fault);
+	if (pmu()->can_force_emulation)
+		expect_uncounted(&forced_fault);
+}

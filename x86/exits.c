@@ -1,0 +1,199 @@
+/* Whatever makes the guest leave for the hypervisor, its counts go on as if it had not. */
+#include "x86/area.h"
+#include "lib/x86/serial.h"
+
+#define MSR_APIC_BASE 0x1b
+#define MSR_STAR 0xc0000081
+#define PIC_MASK_PORT 0x21
+#define IOAPIC_BASE 0xfec00000
+#define HPET_BASE 0xfed00000
+#define REP_COUNT 4
+#define HANDLER_NOPS 8
+#define SHORT_SLEEP 20000
+#define LONG_SLEEP 1000000
+
+static void expect_unaffected(const char *what, struct run run, uint32_t most_exits)
+{
+	for_each_exact_event(event) {
+		const struct range surcharge = exit_surcharge_of(event, run, most_exits);
+
+		for_each_counter_of(c, event)
+			expect_exiting(label("%s/%s/%s", c->name, event_name(event), what), c,
+				       event, SELECT_RINGS, run, surcharge);
+	}
+}
+
+/* Two passes: an exit to the VMM is dear. */
+#define AT(work, argument) RUN(work, 2, WITH_ARGUMENT(argument))
+
+WORKLOAD(port_in, "in", 2, 0, "mov %edi, %edx; in %dx, %al");
+WORKLOAD(port_out, "out", 2, 0, "mov %edi, %edx; out %al, %dx");
+
+/* KVM has the interrupt controllers itself, and leaves other devices to the VMM. */
+CHECK("exits.port", SPEC, NEEDS_PMU,
+      "Port I/O counts as one instruction, and nothing of the host's")
+{
+	expect_unaffected("in-pic", AT(port_in, PIC_MASK_PORT), 1);
+	expect_unaffected("in-uart", AT(port_in, SERIAL_SCRATCH_PORT), 1);
+	expect_unaffected("out-uart", AT(port_out, SERIAL_SCRATCH_PORT), 1);
+}
+
+WORKLOAD(mmio_read, "read", 1, 0, "mov (" DI "), %eax");
+WORKLOAD(mmio_write, "write", 1, 0, "movl $0, (" DI ")");
+
+CHECK("exits.mmio", SPEC, NEEDS_PMU,
+      "An MMIO access counts as one instruction, and nothing of the host's")
+{
+	expect_unaffected("read-ioapic", AT(mmio_read, IOAPIC_BASE), 1);
+	expect_unaffected("write-ioapic", AT(mmio_write, IOAPIC_BASE), 1);
+	expect_unaffected("read-hpet", AT(mmio_read, HPET_BASE), 1);
+}
+
+WORKLOAD(wrmsr_loop, "wrmsr", 4, 0, "mov %edi, %ecx; xor %eax, %eax; xor %edx, %edx; wrmsr");
+WORKLOAD(rdpmc_loop, "rdpmc", 2, 0, "mov %edi, %ecx; rdpmc");
+
+CHECK("exits.msr", SPEC, NEEDS_PMU, "RDMSR, WRMSR and RDPMC count as one instruction each")
+{
+	uint64_t value;
+
+	expect_unaffected("rdmsr-counter", AT(rdmsr_loop, pmu()->counters[0].main.count_msr), 1);
+	if (rdpmc_safe(0, &value) == NO_FAULT)
+		expect_unaffected("rdpmc", AT(rdpmc_loop, 0), 1);
+	if (rdmsr_safe(MSR_APIC_BASE, &value) == NO_FAULT)
+		expect_unaffected("rdmsr-apic", AT(rdmsr_loop, MSR_APIC_BASE), 1);
+	if (wrmsr_safe(MSR_STAR, 0) == NO_FAULT)
+		expect_unaffected("wrmsr-star", AT(wrmsr_loop, MSR_STAR), 1);
+	if (pmu()->status_clear.msr && wrmsr_safe(pmu()->status_clear.msr, 0) == NO_FAULT)
+		expect_unaffected("wrmsr-acknowledge", AT(wrmsr_loop, pmu()->status_clear.msr), 1);
+}
+
+WORKLOAD(forced_rep, "forced", 4, 0,
+	 "mov " DI ", " BX "; mov $" STRING(REP_COUNT) ", %ecx;" FORCED "rep stosb; mov " BX
+						       ", " DI);
+WORKLOAD(
+	rep_port, "port", 6, 0,
+	"mov %esi, %ebx; mov " DI ", %" STRING(REG(si)) "; mov $" STRING(
+		SERIAL_SCRATCH_PORT) ", %edx\n"
+				     "mov $" STRING(REP_COUNT) ", %ecx; rep outsb; mov %ebx, %esi");
+
+CHECK("exits.rep", SPEC, NEEDS_PMU,
+      "A REP instruction counts once, however many of its iterations exit")
+{
+	for_each_counter_of(c, EVENT_INSTRUCTIONS)
+		expect_per_pass(label("%s/instructions/native", c->name), c,
+				select_of(EVENT_INSTRUCTIONS), AT(fill_memory, 256),
+				EXACTLY(fill_memory.instructions));
+	if (pmu()->can_force_emulation)
+		expect_unaffected("forced", RUN(forced_rep, 2), REP_COUNT + 1);
+	expect_unaffected("port", RUN(rep_port, 1), REP_COUNT + 1);
+}
+
+ASM_ROUTINE(bare_handler, REPEAT(HANDLER_NOPS, "nop") IRET);
+WORKLOAD(opens_interrupts, "open", 3, 0, "sti; nop; cli");
+WORKLOAD(halts, "halt", 3, 0, "sti; hlt; cli");
+
+static uint32_t sleep_ticks;
+
+static void hold_interrupts(const struct counter *c)
+{
+	(void)c;
+	interrupts_off();
+}
+
+static void pend_interrupt(const struct counter *c)
+{
+	hold_interrupts(c);
+	apic_interrupt_self(VECTOR_SPARE);
+}
+
+static void start_timer(const struct counter *c)
+{
+	hold_interrupts(c);
+	apic_start_timer(VECTOR_SPARE, sleep_ticks);
+}
+
+/* The handler is bare, so that its instructions are known; its EOI is sent from here. */
+static void finish_interrupt(const struct counter *c)
+{
+	(void)c;
+	apic_write(APIC_TIMER_INITIAL, 0);
+	interrupts_on();
+	apic_end_interrupt();
+}
+
+static void expect_one_interrupt(struct run interrupted)
+{
+	const struct run quiet = RUN(opens_interrupts, 1, .before = hold_interrupts);
+
+	set_bare_handler(VECTOR_SPARE, bare_handler);
+	for_each_exact_event(event) {
+		const int64_t handler = event == EVENT_BRANCHES ? 1 : HANDLER_NOPS + 1;
+		const int64_t slack = CROSSING_SLACK + 2 * exit_surcharge(event).max;
+
+		for_each_counter_of(c, event)
+			expect_difference(label("%s/%s", c->name, event_name(event)), c,
+					  select_of(event), quiet, interrupted,
+					  BETWEEN(handler, handler + slack));
+	}
+}
+
+CHECK("exits.interrupt", SPEC, NEEDS_APIC,
+      "An interrupt adds its handler's events and only a few more")
+{
+	expect_one_interrupt(
+		RUN(opens_interrupts, 1, .before = pend_interrupt, .after = finish_interrupt));
+}
+
+CHECK("exits.halt", SPEC, NEEDS_APIC, "HLT counts as one instruction, and nothing of the host's")
+{
+	sleep_ticks = SHORT_SLEEP;
+	expect_one_interrupt(RUN(halts, 1, .before = start_timer, .after = finish_interrupt));
+}
+
+static void expect_clock_stops(const struct counter *c, enum event event)
+{
+	const struct run sleep = RUN(halts, 1, .before = start_timer, .after = finish_interrupt);
+	int64_t cycles = 1, limit = 0;
+
+	for (uint32_t try = 0; try < 4 && cycles > limit; try++) {
+		const uint64_t start = rdtsc_fenced();
+
+		cycles = count_least(c, select_of(event), sleep, 1);
+		/* No core runs this much slower than its TSC. */
+		limit = (int64_t)(rdtsc_fenced() - start) / 16;
+	}
+	expect_count(label("%s/%s", c->name, event_name(event)), cycles, BETWEEN(0, limit));
+}
+
+CHECK("exits.halt-cycles", SPEC, NEEDS_APIC, "Cycles are not counted while the CPU is halted")
+{
+	sleep_ticks = LONG_SLEEP;
+	set_bare_handler(VECTOR_SPARE, bare_handler);
+	for_each_counter(c) {
+		if (can_count(c, EVENT_CYCLES))
+			expect_clock_stops(c, EVENT_CYCLES);
+		else if (can_count(c, EVENT_REF_CYCLES))
+			expect_clock_stops(c, EVENT_REF_CYCLES);
+	}
+}
+
+/* The handler's two instructions, one a branch, are in the workloads' totals. */
+ASM_ROUTINE(resume_at_bx, "mov " BX ", (" SP ");" IRET);
+WORKLOAD(divide_error, "divide", 4, 1, "mov $1f, %ebx; xor %ecx, %ecx; div %ecx; 1:");
+WORKLOAD(invalid_opcode, "ud2", 3, 1, "mov $1f, %ebx; ud2; 1:");
+
+CHECK("exits.fault", SPEC, NEEDS_PMU, "A fault adds its handler's events and only a few more")
+{
+	static const struct workload *const faults[] = { &divide_error, &invalid_opcode };
+
+	set_bare_handler(0, resume_at_bx);
+	set_bare_handler(VECTOR_UD, resume_at_bx);
+	for_each_exact_event(event)
+		for_each_counter_of(c, event)
+			for_each_in(work, faults)
+				expect_exiting(
+					label("%s/%s/%s", c->name, event_name(event),
+					      (*work)->name),
+					c, event, SELECT_RINGS, RUN(**work, 2),
+					BETWEEN(0, CROSSING_SLACK + exit_surcharge(event).max));
+}

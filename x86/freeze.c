@@ -1,0 +1,84 @@
+/* With DEBUGCTL's freeze bit, a PMI stops every counter, so that the handler is not counted. */
+#include "x86/area.h"
+
+static bool is_moving(const struct counter *c)
+{
+	const uint64_t before = counter_read(c);
+
+	execute(RUN(mixed_loop, PASSES));
+	return counter_read(c) != before;
+}
+
+static void expect_moving(const char *name, const struct counter *c, bool moving)
+{
+	const bool observed = is_moving(c);
+
+	expect_that(name, observed == moving, moving ? "a running counter" : "a frozen counter",
+		    observed ? "a running one" : "a frozen one");
+}
+
+/* Overflows @c with these flags, and returns another counter that was running meanwhile. */
+static const struct counter *overflow_beside_witness(const struct counter *c, uint64_t flags)
+{
+	const struct counter *witness = another_counter(pmu()->counters[0].event, c);
+
+	pmu_clear_status();
+	pmu_reset_enables();
+	pmi_arm(PMI_AS_VECTOR, NULL);
+	if (witness) {
+		counter_write(witness, 0);
+		counter_select(witness, select_of(witness->event));
+		overflow_counter(c, flags);
+	}
+	return witness;
+}
+
+CHECK("freeze.on-pmi", SPEC, NEEDS_FREEZE | NEEDS_APIC,
+      "With DEBUGCTL bit 12 a PMI freezes all counters, until software thaws them")
+{
+	const bool streamlined = pmu()->freeze == FREEZE_SETS_STATUS;
+
+	if (!expect_fault("debugctl", wrmsr_safe(MSR_DEBUGCTL, DEBUGCTL_FREEZE_COUNTERS),
+			  NO_FAULT) ||
+	    !expect_bits("debugctl/holds", rdmsr(MSR_DEBUGCTL), DEBUGCTL_FREEZE_COUNTERS))
+		return;
+	for_each_usable_counter(c) {
+		const struct counter *witness = overflow_beside_witness(c, SELECT_INT);
+
+		if (!witness)
+			continue;
+		expect_moving(label("%s/frozen", c->name), witness, false);
+		expect_bits(label("%s/enables", c->name), pmu_enables(),
+			    streamlined ? pmu()->counter_bits : 0);
+		if (streamlined) {
+			expect_bits(label("%s/status", c->name),
+				    pmu_status() & STATUS_COUNTERS_FROZEN, STATUS_COUNTERS_FROZEN);
+			pmu_acknowledge(STATUS_COUNTERS_FROZEN);
+		} else {
+			pmu_reset_enables();
+		}
+		expect_moving(label("%s/thawed", c->name), witness, true);
+		counter_stop(witness);
+	}
+}
+
+static void expect_no_freeze(const char *why, uint64_t flags)
+{
+	for_each_usable_counter(c) {
+		const struct counter *witness = overflow_beside_witness(c, flags);
+
+		if (!witness)
+			continue;
+		expect_moving(label("%s/%s", c->name, why), witness, true);
+		counter_stop(witness);
+	}
+}
+
+CHECK("freeze.only-when-asked", SPEC, NEEDS_GLOBAL_STATUS | NEEDS_APIC,
+      "Nothing freezes without both the DEBUGCTL bit and an overflow that interrupts")
+{
+	expect_no_freeze("without-bit", SELECT_INT);
+	if (pmu()->freeze != FREEZE_NONE &&
+	    wrmsr_safe(MSR_DEBUGCTL, DEBUGCTL_FREEZE_COUNTERS) == NO_FAULT)
+		expect_no_freeze("without-int", 0);
+}

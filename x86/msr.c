@@ -1,0 +1,202 @@
+/* Every bit of every PMU register, one at a time. Values in these reports are masks of bits. */
+#include "x86/area.h"
+
+struct reg {
+	char name[32];
+	uint32_t msr;
+	uint64_t writable, reserved;
+	/* Two values that differ, and that start no counter. */
+	uint64_t quiet[2];
+	bool is_write_only, is_alias;
+};
+
+/* Each counter has up to three aliases with two registers each. */
+static struct reg regs[MAX_COUNTERS * 6 + 4];
+static uint32_t reg_count;
+
+#define for_each_reg(r) for (const struct reg *r = regs; r < regs + reg_count; r++)
+
+static void add_reg(const char *name, struct reg reg)
+{
+	text_format(reg.name, sizeof(reg.name), "%s", name);
+	if (reg.msr)
+		regs[reg_count++] = reg;
+}
+
+static void add_shared(const char *name, const struct shared_register *shared, uint64_t quiet_bits)
+{
+	add_reg(name, (struct reg){ .msr = shared->msr,
+				    .writable = shared->writable,
+				    .reserved = shared->reserved,
+				    .quiet = { shared->writable & quiet_bits, 0 },
+				    .is_write_only = !quiet_bits });
+}
+
+static void list_regs(void)
+{
+	reg_count = 0;
+	for_each_counter(c) {
+		const uint64_t mark = 1 + (c - pmu()->counters);
+
+		for_each_alias(a, c) {
+			const bool is_alias = a->kind != c->main.kind;
+
+			/* The write area has Intel's rules for bits above the width. */
+			add_reg(label("%s/%s/count", c->name, alias_name(a)),
+				(struct reg){ .msr = a->count_msr,
+					      .writable = a->sign_extends ? BITS(30, 0) : c->mask,
+					      .reserved = pmu()->reserved_bits_fault ? 0 : ~c->mask,
+					      .quiet = { 0x10000 + mark, 0x20000 + mark },
+					      .is_alias = is_alias });
+			if (a->select_msr != c->main.select_msr || !is_alias)
+				add_reg(label("%s/%s/select", c->name, alias_name(a)),
+					(struct reg){ .msr = a->select_msr,
+						      .writable = c->select_writable,
+						      .reserved = c->select_reserved,
+						      .quiet = { 0x100 + mark, 0x200 + mark },
+						      .is_alias = is_alias });
+		}
+	}
+	add_shared("fixed-control", &pmu()->fixed_control, 0x88888888);
+	add_shared("global-control", &pmu()->global_control, UINT64_MAX);
+	add_shared("status-clear", &pmu()->status_clear, 0);
+	/* global.status-set reports it, once, if it is missing. */
+	if (pmu()->status_set.msr && wrmsr_safe(pmu()->status_set.msr, 0) == NO_FAULT)
+		add_shared("status-set", &pmu()->status_set, 0);
+}
+
+static bool holds(const struct reg *reg, uint64_t value)
+{
+	uint64_t observed;
+
+	return wrmsr_safe(reg->msr, value) == NO_FAULT &&
+	       (reg->is_write_only ||
+		(rdmsr_safe(reg->msr, &observed) == NO_FAULT && observed == value));
+}
+
+CHECK("msr.writable", SPEC, NEEDS_PMU,
+      "Each writable bit of each register holds what is written, alone and with the rest")
+{
+	list_regs();
+	for_each_reg(reg) {
+		/* With the enable as well, a selector would count whatever event 0xffff is. */
+		const uint64_t together = reg->writable & ~SELECT_ENABLE;
+		uint64_t good = 0;
+
+		for_each_bit(bit, reg->writable)
+			good |= holds(reg, BIT(bit)) ? BIT(bit) : 0;
+		if (expect_bits(reg->name, good, reg->writable))
+			expect_that(label("%s/together", reg->name),
+				    holds(reg, together) && holds(reg, 0),
+				    "all bits to be set, and then cleared", "otherwise");
+		wrmsr_safe(reg->msr, 0);
+	}
+}
+
+/* Nothing says what an address that CPUID does not list holds, so this only reports. */
+static void report_foreign_registers(void)
+{
+	const uint32_t msr = pmu()->vendor == VENDOR_AMD ? MSR_PERFEVTSEL(0) : MSR_K7_SELECT(0);
+	uint64_t value;
+
+	info("reading the other vendor's selector %#x gives %s", msr,
+	     fault_name(rdmsr_safe(msr, &value)));
+}
+
+CHECK("msr.reserved", SPEC, NEEDS_MSR_FAULTS,
+      "Setting a reserved bit raises #GP on Intel, and does not on AMD")
+{
+	report_foreign_registers();
+	list_regs();
+	for_each_reg(reg) {
+		uint64_t faulting = 0, kept;
+
+		if (!reg->reserved)
+			continue;
+		for_each_bit(bit, reg->reserved)
+			faulting |= wrmsr_safe(reg->msr, BIT(bit)) == FAULT_GP ? BIT(bit) : 0;
+		expect_bits(reg->name, faulting, pmu()->reserved_bits_fault ? reg->reserved : 0);
+		if (!pmu()->reserved_bits_fault && !reg->is_write_only &&
+		    wrmsr_safe(reg->msr, reg->reserved) == NO_FAULT && (kept = rdmsr(reg->msr)))
+			info("%s keeps reserved bits %#" L64 "x", reg->name, kept);
+		wrmsr_safe(reg->msr, 0);
+	}
+}
+
+CHECK("msr.read-only", SPEC, NEEDS_INTEL | NEEDS_MSR_FAULTS,
+      "Writing a read-only register raises #GP, even with its own value")
+{
+	const struct {
+		const char *name;
+		uint32_t msr;
+	} read_only[] = { { "global-status", pmu()->status_msr },
+			  { "in-use", pmu()->in_use_msr },
+			  { "capabilities", pmu()->capabilities_msr } };
+
+	for_each_in(reg, read_only) {
+		if (!reg->msr)
+			continue;
+		expect_fault(label("%s/same", reg->name), wrmsr_safe(reg->msr, rdmsr(reg->msr)),
+			     FAULT_GP);
+		expect_fault(label("%s/other", reg->name),
+			     wrmsr_safe(reg->msr, rdmsr(reg->msr) ^ 1), FAULT_GP);
+	}
+}
+
+CHECK("msr.faulting-write", SPEC, NEEDS_INTEL | NEEDS_MSR_FAULTS,
+      "A write that faults changes nothing")
+{
+	const struct counter *first = pmu()->counters;
+
+	list_regs();
+	for_each_reg(reg) {
+		if (reg->is_write_only)
+			continue;
+		wrmsr(reg->msr, reg->quiet[0]);
+		if (wrmsr_safe(reg->msr, reg->quiet[1] | BIT(63)) != NO_FAULT)
+			expect_bits(reg->name, rdmsr(reg->msr), reg->quiet[0]);
+	}
+	pmu_reset();
+	if (!pmu()->status_msr || first->event == EVENT_NONE)
+		return;
+	overflow_counter(first, 0);
+	if (pmu_overflowed_counters() == first->global_bit &&
+	    wrmsr_safe(pmu()->status_clear.msr, first->global_bit | pmu()->status_clear.reserved) !=
+		    NO_FAULT)
+		expect_bits("status-clear", pmu_overflowed_counters(), first->global_bit);
+}
+
+/* Returns the first register, other than @written, that has lost its value. It is put right. */
+static const struct reg *find_disturbed(const struct reg *written)
+{
+	const struct reg *disturbed = NULL;
+
+	for_each_reg(reg) {
+		if (reg == written || reg->is_write_only || reg->is_alias ||
+		    rdmsr(reg->msr) == reg->quiet[0])
+			continue;
+		wrmsr(reg->msr, reg->quiet[0]);
+		disturbed = disturbed ? disturbed : reg;
+	}
+	return disturbed;
+}
+
+CHECK("msr.neighbours", SPEC, NEEDS_PMU, "A write to one register leaves every other as it was")
+{
+	list_regs();
+	for_each_reg(reg)
+		if (!reg->is_write_only)
+			wrmsr(reg->msr, reg->quiet[0]);
+	for_each_reg(reg) {
+		const struct reg *disturbed;
+
+		if (reg->is_write_only)
+			continue;
+		/* Putting the value back hides the change from the register's own aliases alone. */
+		wrmsr(reg->msr, reg->quiet[1]);
+		wrmsr(reg->msr, reg->quiet[0]);
+		disturbed = find_disturbed(reg);
+		expect_that(reg->name, !disturbed, "no other change",
+			    disturbed ? label("a change in %s", disturbed->name) : "none");
+	}
+}

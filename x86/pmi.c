@@ -1,0 +1,231 @@
+/* The overflow interrupt: how it is delivered, when, and how often. It may be late, never early. */
+#include "x86/area.h"
+
+#define ROUNDS 12
+#define SHORT_SLEEP 20000
+
+/* What the handlers work on, and what they saw. */
+static const struct counter *subject;
+static volatile uint64_t value_at_pmi;
+static volatile uint32_t causeless;
+
+static void expect_deliveries(const char *apic_name)
+{
+	for_each_usable_counter(c) {
+		for (enum pmi_mode mode = PMI_AS_VECTOR; mode <= PMI_AS_NMI; mode++) {
+			const struct pmi_log *log = &this_cpu()->pmi;
+
+			pmi_arm(mode, NULL);
+			overflow_counter(c, SELECT_INT);
+			expect_that(label("%s/%s/%s", c->name, apic_name,
+					  mode == PMI_AS_NMI ? "nmi" : "vector"),
+				    log->taken == 1 && log->taken_as_nmi == (mode == PMI_AS_NMI),
+				    mode == PMI_AS_NMI ? "one NMI" : "one vectored interrupt",
+				    label("%u vectored and %u NMI", log->taken - log->taken_as_nmi,
+					  log->taken_as_nmi));
+			pmu_clear_status();
+		}
+	}
+}
+
+CHECK("pmi.delivery", SPEC, NEEDS_APIC,
+      "The PMI arrives as LVTPC says, as a vector or an NMI, in xAPIC and x2APIC mode")
+{
+	const enum apic_mode original = this_cpu()->apic.mode;
+
+	if (apic_set_mode(APIC_XAPIC))
+		expect_deliveries("xapic");
+	if (apic_set_mode(APIC_X2APIC))
+		expect_deliveries("x2apic");
+	apic_set_mode(original);
+}
+
+static void record_value(void)
+{
+	if (pmi_count() == 1)
+		value_at_pmi = counter_read(subject);
+}
+
+CHECK("pmi.not-early", SPEC, NEEDS_APIC, "The PMI never comes before the counter has wrapped")
+{
+	uint64_t worst_skid = 0;
+
+	for_each_usable_counter(c) {
+		subject = c;
+		pmi_arm(PMI_AS_NMI, record_value);
+		overflow_counter(c, SELECT_INT);
+		if (pmi_count() &&
+		    expect_that(c->name, value_at_pmi <= c->mask / 2, "a counter that has wrapped",
+				label("%#" L64 "x", value_at_pmi)) &&
+		    is_exact(c->event) && value_at_pmi > worst_skid)
+			worst_skid = value_at_pmi;
+		pmu_clear_status();
+	}
+	info("skid up to %" L64 "u events, the handler's entry included", worst_skid);
+}
+
+static void acknowledge_and_rearm(void)
+{
+	pmu_clear_status();
+	/* A storm must not become a hang. */
+	if (pmi_count() < 4 * ROUNDS)
+		pmi_rearm();
+	else
+		apic_write(APIC_LVTPC, LVT_MASKED | VECTOR_PMI);
+}
+
+static void start_with_pmi(const struct counter *c, uint64_t period)
+{
+	counter_write(c, -period);
+	counter_select(c, select_of(c->event) | SELECT_INT);
+}
+
+CHECK("pmi.once", SPEC, NEEDS_APIC,
+      "One overflow gives one PMI, although the counter runs on and LVTPC is unmasked")
+{
+	for_each_usable_counter(c) {
+		pmi_arm(c->index % 2 ? PMI_AS_VECTOR : PMI_AS_NMI, acknowledge_and_rearm);
+		start_with_pmi(c, PERIOD);
+		run_until_wrapped(c);
+		wait_for_pmis(1);
+		/* A hypervisor that left the period in place would fire again in this time. */
+		execute(RUN(empty_loop, 2 * PERIOD));
+		execute(RUN(cpuid_loop, EXIT_PASSES));
+		counter_stop(c);
+		wait_out_skid();
+		if (pmi_count())
+			expect_count(c->name, pmi_count(), EXACTLY(1));
+		pmu_clear_status();
+	}
+}
+
+static void reload(void)
+{
+	counter_stop(subject);
+	causeless += counter_is_negative(subject) ||
+		     (pmu()->status_msr && pmu_overflowed_counters() != subject->global_bit);
+	acknowledge_and_rearm();
+	if (pmi_count() < ROUNDS)
+		start_with_pmi(subject, PERIOD);
+}
+
+CHECK("pmi.rearm", SPEC, NEEDS_APIC,
+      "A handler can reload the counter and be called again, as a profiler's is")
+{
+	for_each_usable_counter(c) {
+		subject = c;
+		causeless = 0;
+		pmi_arm(c->index % 2 ? PMI_AS_NMI : PMI_AS_VECTOR, reload);
+		start_with_pmi(c, PERIOD);
+		for (uint32_t round = 1; round <= ROUNDS && wait_for_pmis(round); round++)
+			continue;
+		counter_stop(c);
+		expect_count(label("%s/interrupts", c->name), pmi_count(), EXACTLY(ROUNDS));
+		expect_count(label("%s/without-cause", c->name), causeless, EXACTLY(0));
+		pmu_clear_status();
+	}
+}
+
+static volatile uint64_t seen_overflowed;
+
+static void collect_status(void)
+{
+	const uint64_t overflowed = pmu_overflowed_counters();
+
+	seen_overflowed |= overflowed;
+	pmu_acknowledge(overflowed & pmu()->counter_bits);
+	if (pmi_count() < ROUNDS)
+		pmi_rearm();
+}
+
+CHECK("pmi.two-counters", SPEC, NEEDS_APIC | NEEDS_GLOBAL_STATUS,
+      "When two counters overflow together, both are reported, in one PMI or two")
+{
+	for_each_counter_if(c, is_exact(c->event) && another_counter(c->event, c)) {
+		const struct counter *other = another_counter(c->event, c);
+		const uint64_t select = select_of(c->event) | SELECT_INT;
+		const uint64_t both = c->global_bit | other->global_bit;
+
+		/* The global enable starts them in the same cycle. */
+		pmu_set_enables(0);
+		counter_write(c, -PERIOD);
+		counter_write(other, -PERIOD);
+		counter_select(c, select);
+		counter_select(other, select);
+		seen_overflowed = 0;
+		pmi_arm(PMI_AS_VECTOR, collect_status);
+		pmu_set_enables(both);
+		run_until_wrapped(c);
+		if (wait_for_pmis(1) && seen_overflowed != both)
+			wait_for_pmis(2);
+		counter_stop(c);
+		counter_stop(other);
+		/* The second may overflow while the first one's PMI has LVTPC masked. */
+		expect_bits(label("%s/status", c->name),
+			    seen_overflowed | pmu_overflowed_counters(), both);
+		expect_count(label("%s/interrupts", c->name), pmi_count(), BETWEEN(1, 2));
+		pmu_clear_status();
+	}
+}
+
+CHECK("pmi.masked", SPEC, NEEDS_APIC, "A masked LVTPC delivers nothing")
+{
+	for_each_usable_counter(c) {
+		pmi_disarm();
+		apic_write(APIC_LVTPC, LVT_MASKED | (c->index % 2 ? LVT_NMI : VECTOR_PMI));
+		overflow_counter(c, SELECT_INT);
+		expect_count(c->name, pmi_count(), EXACTLY(0));
+		pmu_clear_status();
+	}
+}
+
+CHECK("pmi.auto-mask", SPEC, NEEDS_APIC,
+      "Delivering a PMI masks LVTPC on Intel, and does not on AMD")
+{
+	for_each_usable_counter(c) {
+		for (enum pmi_mode mode = PMI_AS_VECTOR; mode <= PMI_AS_NMI; mode++) {
+			pmi_arm(mode, NULL);
+			overflow_counter(c, SELECT_INT);
+			if (pmi_count())
+				expect_bits(label("%s/%s", c->name,
+						  mode == PMI_AS_NMI ? "nmi" : "vector"),
+					    apic_read(APIC_LVTPC) & LVT_MASKED,
+					    pmu()->pmi_masks_lvtpc ? LVT_MASKED : 0);
+			pmu_clear_status();
+		}
+	}
+}
+
+/* The timer ends the sleep if the PMI does not. */
+static void sleep_briefly(void)
+{
+	interrupts_off();
+	apic_start_timer(VECTOR_SPARE, SHORT_SLEEP);
+	asm volatile("sti; hlt" : : : "memory");
+	apic_write(APIC_TIMER_INITIAL, 0);
+}
+
+CHECK("pmi.halt", SPEC, NEEDS_APIC,
+      "HLT loses no PMI, whether the overflow comes just before it or after")
+{
+	for_each_usable_counter(c) {
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		interrupts_off();
+		start_with_pmi(c, PERIOD);
+		run_until_wrapped(c);
+		sleep_briefly();
+		wait_for_pmis(1);
+		counter_stop(c);
+		expect_count(label("%s/before", c->name), pmi_count(), EXACTLY(1));
+		pmu_clear_status();
+
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		start_with_pmi(c, 2 * PERIOD);
+		sleep_briefly();
+		run_until_wrapped(c);
+		wait_for_pmis(1);
+		counter_stop(c);
+		expect_count(label("%s/after", c->name), pmi_count(), EXACTLY(1));
+		pmu_clear_status();
+	}
+}

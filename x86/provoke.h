@@ -1,0 +1,10 @@
+/* Events whose magnitude is the model's own business can still be told from their absence. */
+#ifndef X86_PROVOKE_H
+#define X86_PROVOKE_H
+
+#include "x86/area.h"
+
+/* A workload made to cause @event must count more of it than a like one that avoids it. */
+void expect_event_counts(const struct counter *c, enum event event);
+
+#endif

@@ -1,0 +1,115 @@
+/* RDPMC is a second way to read a counter, which a hypervisor implements separately. */
+#include "x86/area.h"
+
+static const struct path {
+	const char *suffix;
+	fault_t (*read)(uint32_t index, uint64_t *value);
+} paths[] = { { "", rdpmc_safe }, { "/forced", rdpmc_forced_safe } };
+
+#define for_each_path(p) \
+	for (const struct path *p = paths; p < paths + 1 + pmu()->can_force_emulation; p++)
+
+static void expect_reads(const char *name, const struct path *path, uint32_t index,
+			 uint64_t expected)
+{
+	uint64_t value;
+	const fault_t fault = path->read(index, &value);
+
+	if (fault == NO_FAULT)
+		expect_bits(name, value, expected);
+	else
+		expect_fault(name, fault, NO_FAULT);
+}
+
+static void expect_refused(const char *name, const struct path *path, uint32_t index)
+{
+	uint64_t value;
+	const fault_t fault = path->read(index, &value);
+
+	expect_that(name, fault == FAULT_GP, "#GP",
+		    fault == NO_FAULT ? label("%#" L64 "x", value) : fault_name(fault));
+}
+
+CHECK("rdpmc.matches-rdmsr", SPEC, NEEDS_PMU,
+      "RDPMC returns what RDMSR does, and nothing above the width")
+{
+	static const struct {
+		const char *name;
+		uint64_t value;
+	} presets[] = { { "small", 0x12345600 },
+			{ "negative", UINT64_C(0xffffffff87654300) },
+			{ "wide", UINT64_C(0x5a5a5a5a5a5a5a00) } };
+
+	for_each_in(preset, presets) {
+		/* All are written first, so that reading the wrong counter shows. */
+		for_each_counter(c)
+			counter_write(c, preset->value + (c - pmu()->counters));
+		for_each_counter(c)
+			for_each_path(path)
+				expect_reads(label("%s/%s%s", c->name, preset->name, path->suffix),
+					     path, c->rdpmc_index, counter_read(c));
+	}
+}
+
+CHECK("rdpmc.running", SPEC, NEEDS_PMU, "RDPMC of a running counter is up to date")
+{
+	for_each_usable_counter(c) {
+		uint64_t before, middle, after;
+
+		counter_select(c, select_of(c->event));
+		rdpmc_safe(c->rdpmc_index, &middle);
+		execute(RUN(mixed_loop, PASSES));
+		before = counter_read(c);
+		execute(RUN(mixed_loop, PASSES));
+		rdpmc_safe(c->rdpmc_index, &middle);
+		execute(RUN(mixed_loop, PASSES));
+		after = counter_read(c);
+		counter_stop(c);
+		/* RDPMC does not serialise, but the work on either side is far longer than it can
+		 * stray. */
+		if (after > before)
+			expect_count(c->name, (int64_t)(middle - before),
+				     BETWEEN(1, (int64_t)(after - before) - 1));
+	}
+}
+
+CHECK("rdpmc.bad-index", SPEC, NEEDS_PMU,
+      "RDPMC of a counter or a type that does not exist raises #GP")
+{
+	for (uint32_t i = 0; i < pmu()->bad_rdpmc_count; i++)
+		for_each_path(path)
+			expect_refused(label("%#x%s", pmu()->bad_rdpmc_indexes[i], path->suffix),
+				       path, pmu()->bad_rdpmc_indexes[i]);
+}
+
+CHECK("rdpmc.bit31", SPEC, NEEDS_PMU,
+      "There is no fast read: bit 31 of the index raises #GP, and on AMD so does bit 30")
+{
+	for_each_counter(c) {
+		counter_write(c, 0x1234);
+		for_each_bit(bit, pmu()->bad_rdpmc_bits)
+			for_each_path(path)
+				expect_refused(label("%s%s%s", c->name, bit == 31 ? "" : "/bit30",
+						     path->suffix),
+					       path, c->rdpmc_index | BIT(bit));
+	}
+}
+
+CHECK("rdpmc.upper-halves", SPEC, NEEDS_PMU,
+      "RDPMC ignores the upper half of RCX, and clears those of RAX and RDX")
+{
+	skip("64-bit only");
+#ifdef __x86_64__
+	for_each_counter(c) {
+		uint64_t ax = UINT64_MAX, dx = UINT64_MAX;
+		fault_t fault = NO_FAULT;
+
+		counter_write(c, UINT64_MAX);
+		asm volatile(TRY("rdpmc")
+			     : "+a"(ax), "+d"(dx), "+D"(fault)
+			     : "c"(BITS(63, 32) | c->rdpmc_index));
+		if (expect_fault(label("%s/rcx", c->name), fault, NO_FAULT))
+			expect_bits(label("%s/result", c->name), (ax | dx) >> 32, 0);
+	}
+#endif
+}

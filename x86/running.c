@@ -1,0 +1,117 @@
+/*
+ * The manual tells software to stop a counter before writing it, but Linux and others do not. A
+ * hypervisor that backs a counter with a host event must then work out its period afresh.
+ */
+#include "x86/area.h"
+
+#define EVENTS (BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES) | BIT(EVENT_CYCLES))
+/* Longer than any skid, so that a stale period cannot pass for a late interrupt. */
+#define LONG_RUN 50000
+#define STEP_PASSES 2048
+
+#define for_each_case(c, event) \
+	for_each_counter(c)     \
+		for_each_bit(event, c->events & EVENTS)
+
+static const char *case_name(const struct counter *c, enum event event)
+{
+	return label("%s/%s", c->name, event_name(event));
+}
+
+/* Leaves the counter running, LONG_RUN events on. Returns the passes that took, or 0 if it is dead.
+ */
+static uint32_t start_long_run(const struct counter *c, enum event event)
+{
+	uint32_t passes = 0;
+	uint64_t count = 0;
+
+	counter_reset(c);
+	counter_select(c, select_of(event));
+	while (count < LONG_RUN) {
+		const uint64_t before = count;
+		const uint32_t step =
+			count ? (LONG_RUN - count) * passes / count + 64 : STEP_PASSES;
+
+		execute(RUN(empty_loop, step));
+		passes += step;
+		count = counter_read(c);
+		if (count <= before || passes > 64 * LONG_RUN) {
+			counter_stop(c);
+			return 0;
+		}
+	}
+	return passes;
+}
+
+CHECK("running.write", PRACTICE, NEEDS_PMU,
+      "A write to a running counter takes effect, and it counts on from there")
+{
+	const uint64_t written = BIT(30);
+
+	for_each_case(c, event) {
+		for_each_alias(a, c) {
+			const int64_t own =
+				is_exact(event) ? events_per_pass(&mixed_loop, event) * PASSES : 1;
+			/* What was counted before the write must be gone, so it is kept distinct.
+			 */
+			const int64_t before = events_per_pass(&empty_loop, event) * 4 * PERIOD;
+			const struct range wanted =
+				BETWEEN(own, is_exact(event) ? before - 1 : (int64_t)BIT(29));
+			int64_t counted = -1;
+
+			for (uint32_t try = 0; try < MAX_TRIES && !in_range(counted, wanted);
+			     try++) {
+				counter_write(c, 0);
+				counter_select(c, select_of(event));
+				execute(RUN(empty_loop, is_exact(event) ? 4 * PERIOD : PASSES));
+				wrmsr(a->count_msr, written);
+				execute(RUN(mixed_loop, PASSES));
+				counter_stop(c);
+				counted = (int64_t)(counter_read(c) - written);
+			}
+			expect_count(label("%s/%s", case_name(c, event), alias_name(a)), counted,
+				     wanted);
+		}
+	}
+}
+
+CHECK("running.zero-no-overflow", PRACTICE, NEEDS_GLOBAL_STATUS,
+      "After a long run, writing 0 to a running counter causes no overflow")
+{
+	for_each_case(c, event) {
+		const uint32_t passes = start_long_run(c, event);
+
+		if (!passes)
+			continue;
+		counter_write(c, 0);
+		execute(RUN(empty_loop, passes + passes / 4));
+		/* Cycles run slow when cold, so the same passes may not have been enough. */
+		for (uint32_t i = 0; i < 16 && counter_read(c) < LONG_RUN * 9 / 8; i++)
+			execute(RUN(empty_loop, passes / 2));
+		counter_stop(c);
+		wait_out_skid();
+		expect_bits(case_name(c, event), pmu_overflowed_counters(), 0);
+		pmu_clear_status();
+	}
+}
+
+CHECK("running.negative-overflows", PRACTICE, NEEDS_GLOBAL_STATUS,
+      "After a long run, writing -N to a running counter makes it overflow N events later")
+{
+	for_each_case(c, event) {
+		uint64_t early;
+
+		if (!start_long_run(c, event))
+			continue;
+		counter_write(c, -PERIOD);
+		early = pmu_overflowed_counters();
+		if (early && counter_is_negative(c))
+			expect_bits(label("%s/early", case_name(c, event)), early, 0);
+		/* Stopped, so that the wait excuses a late status bit but not a late overflow. */
+		run_until_wrapped(c);
+		counter_stop(c);
+		wait_for_status(c->global_bit);
+		expect_bits(case_name(c, event), pmu_overflowed_counters(), c->global_bit);
+		pmu_clear_status();
+	}
+}

@@ -1,0 +1,135 @@
+/*
+ * Random sequences of PMU operations, to reach the orders that no one thought to write down. The
+ * seed is fixed unless seed=N gives another.
+ */
+#include "lib/random.h"
+#include "x86/predictor.h"
+
+#define DEFAULT_SEED 1
+#define SEQUENCES 6
+#define COUNTERS_IN_PLAY 3
+/* Noise does not strike the same sequence every time. */
+#define CONFIRMATIONS 6
+
+static uint64_t random_state;
+
+static uint32_t below(uint32_t limit)
+{
+	return random_below(&random_state, limit);
+}
+
+static struct step random_step(const struct counter *c, const struct style *style)
+{
+	const uint32_t roll = below(16);
+
+	if (roll < 4) {
+		const enum event other = below(2) ? EVENT_BRANCHES : EVENT_INSTRUCTIONS;
+
+		return (struct step){ STEP_SELECT, c,
+				      .event = can_count(c, other) ? other : c->event,
+				      .flags = (below(6) ? SELECT_ENABLE : 0) |
+					       (below(6) ? SELECT_USR : 0) };
+	}
+	if (roll < 7) {
+		const int32_t values[] = { 0, 1 + (int32_t)below(1 << 30),
+					   -(int32_t)(PERIOD / 2 + below(PERIOD)) };
+
+		/* Host perf cannot see a wrap one event after an exit, so those runs keep clear of
+		 * it. */
+		return (struct step){ STEP_WRITE, c,
+				      .number = values[below(style->emulates ? 2 : 3)] };
+	}
+	if (roll < 9)
+		return (struct step){ STEP_GLOBAL_ENABLE, c, .number = below(3) != 0 };
+	if (roll < 10)
+		return (struct step){ STEP_ACKNOWLEDGE, c, .number = 0 };
+	if (style->emulates && roll < 13)
+		return (struct step){ STEP_RUN, .work = &cpuid_loop,
+				      .number = 24 + (int32_t)below(8) };
+	return (struct step){ STEP_RUN, .work = roll % 2 ? &mixed_loop : &empty_loop,
+			      .number = 1 + (int32_t)below(1024) };
+}
+
+static bool generate(struct sequence *sequence, const struct style *style)
+{
+	const struct counter *exact[MAX_COUNTERS], *in_play[COUNTERS_IN_PLAY];
+	uint32_t count = 0;
+
+	for_each_counter_if(c, is_exact(c->event))
+		exact[count++] = c;
+	if (!count)
+		return false;
+	/* Few, so that a host that holds counters still has room for them. */
+	for_each_in(c, in_play)
+		*c = exact[below(count)];
+	sequence->style = style;
+	sequence->length = MAX_STEPS;
+	for_each_in(step, sequence->steps)
+		*step = random_step(in_play[below(COUNTERS_IN_PLAY)], style);
+	return true;
+}
+
+static bool keeps_failing(const struct sequence *sequence, uint32_t times,
+			  struct mismatch *mismatch)
+{
+	while (times--)
+		if (sequence_matches(sequence, mismatch))
+			return false;
+	return true;
+}
+
+/* Drops each step that the failure does not need. */
+static void shrink(struct sequence *sequence, struct mismatch *mismatch)
+{
+	sequence->length = mismatch->step + 1;
+	for (uint32_t dropped = sequence->length; dropped-- > 0;) {
+		struct sequence shorter = *sequence;
+		struct mismatch same;
+
+		for (uint32_t i = dropped; i + 1 < shorter.length; i++)
+			shorter.steps[i] = shorter.steps[i + 1];
+		shorter.length--;
+		if (keeps_failing(&shorter, 1, &same)) {
+			*sequence = shorter;
+			*mismatch = same;
+		}
+	}
+}
+
+static void try_style(const struct style *style, uint64_t seed)
+{
+	struct sequence sequence;
+	struct mismatch mismatch;
+
+	random_state = seed * 4 + style->writes_while_running + 2 * style->emulates;
+	for (uint32_t i = 0; i < SEQUENCES; i++) {
+		if (!generate(&sequence, style))
+			return;
+		if (!keeps_failing(&sequence, CONFIRMATIONS, &mismatch))
+			continue;
+		shrink(&sequence, &mismatch);
+		info("%s: seed=%" L64 "u replays this, from a reset PMU:", style->name, seed);
+		sequence_print(&sequence);
+		expect_that(style->name, false, mismatch.expected, mismatch.observed);
+		return;
+	}
+	expect_that(style->name, true, "", "what was predicted");
+}
+
+CHECK("sequence.random", PRACTICE, NEEDS_PMU,
+      "After any sequence of operations and workloads, counts and status are as the rules predict")
+{
+	/* Operations with known deviations have styles of their own, so as not to hide others. */
+	static const struct style styles[] = {
+		{ "stopped-writes", false, false },
+		{ "running-writes", .writes_while_running = true },
+		{ "emulated", .emulates = true },
+	};
+	struct span given = { 0 };
+	uint64_t seed = DEFAULT_SEED;
+
+	if (cmdline_next("seed", &given) && !span_number(given, &seed))
+		abort_run("seed=%.*s is not a number", (int)given.length, given.start);
+	for_each_in(style, styles)
+		try_style(style, seed);
+}

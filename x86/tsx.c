@@ -1,0 +1,58 @@
+/* IN_TX counts only inside transactions; IN_TXCP, on counter 2 alone, drops aborted ones. */
+#include "x86/area.h"
+
+CHECK("tsx.selector-bits", SPEC, NEEDS_TSX,
+      "Every selector holds IN_TX, and only counter 2's accepts IN_TXCP")
+{
+	for_each_general_counter(c) {
+		const uint32_t msr = c->main.select_msr;
+
+		wrmsr(msr, SELECT_IN_TX);
+		expect_bits(label("%s/in-tx", c->name), rdmsr(msr), SELECT_IN_TX);
+		if (c->index == IN_TXCP_COUNTER) {
+			wrmsr(msr, SELECT_IN_TXCP);
+			expect_bits(label("%s/in-txcp", c->name), rdmsr(msr), SELECT_IN_TXCP);
+		} else if (!pmu()->ignores_unknown_msrs) {
+			expect_fault(label("%s/in-txcp", c->name), wrmsr_safe(msr, SELECT_IN_TXCP),
+				     FAULT_GP);
+		}
+	}
+}
+
+CHECK("tsx.outside", SPEC, NEEDS_TSX,
+      "Outside a transaction IN_TX counts nothing, and IN_TXCP everything")
+{
+	const struct run run = RUN(mixed_loop, PASSES);
+
+	for_each_counter_if(c, !c->is_fixed && is_exact(c->event)) {
+		const uint64_t select = select_of(c->event);
+
+		expect_per_pass(label("%s/in-tx", c->name), c, select | SELECT_IN_TX, run,
+				EXACTLY(0));
+		if (c->index != IN_TXCP_COUNTER)
+			continue;
+		/* Host perf refuses a checkpointed event with a short period, so start from one. */
+		expect_count(
+			label("%s/in-txcp", c->name),
+			(int64_t)(count_from(c, select | SELECT_IN_TXCP, -BIT(24), run) + BIT(24)) &
+				c->mask,
+			BETWEEN(events_per_pass(&mixed_loop, c->event) * PASSES, BIT(23)));
+	}
+}
+
+/* DI points at a count of the transactions that committed. */
+WORKLOAD(transactions, "rtm", 19, 0, "xbegin 1f;" REPEAT(16, "nop") "incl (" DI "); xend; 1:");
+
+CHECK("tsx.counting", SPEC, NEEDS_RTM, "IN_TX counts the instructions of transactions that commit")
+{
+	skip("no transaction committed");
+	for_each_counter_if(c, !c->is_fixed && can_count(c, EVENT_INSTRUCTIONS)) {
+		volatile uint32_t committed = 0;
+		const int64_t count = count_least(
+			c, select_of(EVENT_INSTRUCTIONS) | SELECT_IN_TX,
+			RUN(transactions, PASSES, WITH_ARGUMENT((uintptr_t)&committed)), 1);
+
+		if (committed)
+			expect_count(c->name, count, AT_LEAST((int64_t)committed * 16));
+	}
+}
