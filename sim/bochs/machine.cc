@@ -158,9 +158,10 @@ static void run_cpus()
 void glue_run(void)
 {
 	(void)signal(SIGINT, SIG_DFL);
-	add_serial_port();
 	if (role == role::lab_resume)
 		restore_machine();
+	/* Only now: its timer is not saved, and one that is overdue would stop all the others. */
+	add_serial_port();
 	is_running = true;
 	for (;;) {
 		if (BX_SMP_PROCESSORS == 1)
