@@ -39,6 +39,9 @@ void pmu_refresh(struct pmu *pmu)
 		if (needs_memory_trace(counting->event))
 			trace |= SIM_TRACE_MEMORY;
 	}
+	pmu->lbr.is_recording = lbr_should_record(pmu);
+	if (pmu->lbr.is_recording)
+		trace |= SIM_TRACE_INSNS;
 	machine.host->set_trace(pmu->cpu, trace);
 }
 
@@ -48,7 +51,11 @@ void pmu_add(struct pmu *pmu, uint32_t slot, uint64_t amount)
 	const uint64_t sum = counter->count + amount;
 
 	counter->count = sum & counter_mask();
-	if (sum > counter_mask())
+	if (sum <= counter_mask())
+		return;
+	if (pmu->pebs.enable & BIT(slot))
+		pebs_arm(pmu, slot);
+	else
 		machine.ops.overflow(pmu, slot);
 }
 
@@ -95,8 +102,12 @@ static void count(struct pmu *pmu, uint32_t slot, const struct activity *activit
 
 void pmu_observe(struct pmu *pmu, const struct activity *activity)
 {
+	const uint64_t armed = pmu->pebs.armed & pmu->running;
+
 	for (uint64_t left = pmu->running; left; left &= left - 1)
 		machine.ops.count(pmu, __builtin_ctzll(left), activity);
+	if (armed && activity->insn)
+		pebs_observe(pmu, armed, activity);
 }
 
 static void overflow(struct pmu *pmu, uint32_t slot)

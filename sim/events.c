@@ -35,6 +35,9 @@ static enum sim_event intel_event(uint64_t code)
 	for_each_bit(bit, listed & ~(uint64_t)machine.profile.absent_events)
 		if (architectural_events[bit].code == code)
 			return architectural_events[bit].event;
+	if (code == PEBS_BRANCHES_BEFORE_ICE_LAKE && machine.profile.pebs_counters &&
+	    PEBS_FORMAT_OF(machine.profile.capabilities) < PEBS_FORMAT_GROUPS)
+		return EV_BRANCHES;
 	return EV_NOTHING;
 }
 

@@ -22,6 +22,11 @@ static bool has_metrics(void)
 	return profile->capabilities & CAPABILITY_METRICS;
 }
 
+static bool has_adaptive_pebs(void)
+{
+	return profile->capabilities & CAPABILITY_PEBS_BASELINE;
+}
+
 static uint64_t select_bits(uint32_t index)
 {
 	uint64_t bits = BITS(31, 0);
@@ -30,6 +35,8 @@ static uint64_t select_bits(uint32_t index)
 		bits &= ~SELECT_ANY_THREAD;
 	if (profile->has_hle)
 		bits |= SELECT_IN_TX | (index == IN_TXCP_COUNTER ? SELECT_IN_TXCP : 0);
+	if (has_adaptive_pebs())
+		bits |= SELECT_ADAPTIVE;
 	if (profile->version >= 6)
 		bits |= SELECT_UMASK2;
 	return bits;
@@ -37,8 +44,9 @@ static uint64_t select_bits(uint32_t index)
 
 static uint64_t fixed_control_bits(void)
 {
-	const uint64_t field =
-		FIXED_OS | FIXED_USR | FIXED_PMI | (profile->version >= 3 ? FIXED_ANY_THREAD : 0);
+	const uint64_t field = FIXED_OS | FIXED_USR | FIXED_PMI |
+			       (profile->version >= 3 ? FIXED_ANY_THREAD : 0) |
+			       (has_adaptive_pebs() ? FIXED_ADAPTIVE : 0);
 	uint64_t bits = 0;
 
 	for_each_bit(index, profile->fixed_bitmap)

@@ -24,6 +24,8 @@ struct pmu_ops machine_wrap(const struct pmu_ops *wrapper)
 	WRAP(count);
 	WRAP(overflow);
 	WRAP(signal);
+	WRAP(branch);
+	WRAP(sample);
 #undef WRAP
 	return inner;
 }
@@ -116,7 +118,7 @@ static void *state(size_t *size)
 static void restored(void)
 {
 	for_each_in(pmu, machine.cpus)
-		if (pmu->running)
+		if (pmu->running || pmu->lbr.is_recording)
 			pmu_refresh(pmu);
 }
 
@@ -156,6 +158,8 @@ sim_attach(const struct sim_host *host, const struct sim_options *options)
 	machine_wrap(profile->vendor == SIM_AMD ? &amd_ops : &intel_ops);
 	machine_wrap(&pipeline_ops);
 	machine_wrap(&counting_ops);
+	lbr_attach();
+	pebs_attach();
 	if (options->filtered_events && !filter_attach(options->filtered_events))
 		return NULL;
 	if (options->noisy)

@@ -66,6 +66,12 @@ static void retire(struct pmu *pmu, const struct sim_insn *insn)
 	pass_time(pmu, events, insn->ticks);
 	activity->cpl = insn->cpl;
 	activity->insn = insn;
+	if (pmu->lbr.is_recording && insn->branch > SIM_BRANCH_NOT_TAKEN)
+		machine.ops.branch(pmu, &(struct branch){ .from = insn->ip,
+							  .to = insn->next_ip,
+							  .kind = insn->branch,
+							  .target_cpl = insn->next_cpl,
+							  .mispredicted = events[EV_MISPREDICTS] });
 	pmu_observe(pmu, activity);
 	memset(activity, 0, sizeof(*activity));
 
@@ -76,6 +82,10 @@ static void retire(struct pmu *pmu, const struct sim_insn *insn)
 static void take_interrupt(struct pmu *pmu, const struct sim_interrupt *interrupt)
 {
 	pmu->pending.events[EV_CYCLES] += INTERRUPT_CYCLES;
+	if (pmu->lbr.is_recording)
+		machine.ops.branch(pmu, &(struct branch){ .from = interrupt->ip,
+							  .to = interrupt->handler_ip,
+							  .kind = SIM_BRANCH_FAR });
 	if (machine.plays_hypervisor && interrupt->exit != SIM_EXIT_NONE)
 		machine.ops.resume(pmu, interrupt->cpl);
 }

@@ -4,6 +4,8 @@
 
 #include "lib/x86/pmu_regs.h"
 #include "sim/cache.h"
+#include "sim/lbr.h"
+#include "sim/pebs.h"
 #include "sim/profile.h"
 #include "sim/sim.h"
 
@@ -70,6 +72,8 @@ struct pmu {
 	uint32_t reference_remainder;
 	uint8_t branch_history[256];
 	struct cache cache;
+	struct lbr lbr;
+	struct pebs pebs;
 	struct activity pending; /* memory events of the instruction in flight */
 };
 
@@ -92,6 +96,9 @@ struct pmu_ops {
 	void (*count)(struct pmu *pmu, uint32_t slot, const struct activity *activity);
 	void (*overflow)(struct pmu *pmu, uint32_t slot);
 	void (*signal)(struct pmu *pmu);
+	/* A branch while the LBR is recording, and an event that PEBS samples. */
+	void (*branch)(struct pmu *pmu, const struct branch *branch);
+	void (*sample)(struct pmu *pmu, const struct sample *sample);
 };
 
 struct machine {

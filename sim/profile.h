@@ -12,6 +12,13 @@ enum sim_vendor {
 	SIM_AMD,
 };
 
+enum lbr_style {
+	LBR_NONE,
+	LBR_LEGACY, /* in the format that the capabilities give */
+	LBR_ARCHITECTURAL,
+	LBR_AMD,
+};
+
 struct profile {
 	struct sim_profile_info info;
 	enum sim_vendor vendor;
@@ -30,6 +37,10 @@ struct profile {
 	bool has_pdcm;
 	bool has_hle;
 	uint64_t capabilities;
+	enum lbr_style lbr;
+	uint8_t lbr_depth;
+	/* Those that can sample, by their bits in the global registers. */
+	uint64_t pebs_counters;
 	/* Atom errata, which noise brings out: a VM entry counts as these events. */
 	bool entry_adds_instruction;
 	bool entry_adds_branch;

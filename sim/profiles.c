@@ -1,8 +1,13 @@
 /* The simulated CPUs. Each has the geometry of the real part that it is named after. */
 #include <string.h>
 
+#include "lib/x86/lbr_regs.h"
+#include "lib/x86/pebs_regs.h"
 #include "lib/x86/pmu_regs.h"
 #include "sim/profile.h"
+
+#define PEBS_FORMAT(format) \
+	(CAPABILITY_PEBS_FORMAT(format) | CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGISTERS)
 
 static const struct profile profiles[] = {
 	{
@@ -28,6 +33,10 @@ static const struct profile profiles[] = {
 		.listed_events = 7,
 		.reference_divider = 8,
 		.has_pdcm = true,
+		.capabilities = LBR_FORMAT_OFFSETS | PEBS_FORMAT(0),
+		.lbr = LBR_LEGACY,
+		.lbr_depth = 4,
+		.pebs_counters = 0x1,
 	},
 	{
 		.info = { "intel-v3", "Lynnfield: AnyThread, and two events that CPUID hides",
@@ -42,7 +51,10 @@ static const struct profile profiles[] = {
 		.absent_events = 0x44,
 		.reference_divider = 20,
 		.has_pdcm = true,
-		.capabilities = CAPABILITY_FREEZE_IN_SMM,
+		.capabilities = CAPABILITY_FREEZE_IN_SMM | LBR_FORMAT_FLAGS | PEBS_FORMAT(1),
+		.lbr = LBR_LEGACY,
+		.lbr_depth = 16,
+		.pebs_counters = 0xf,
 	},
 	{
 		.info = { "intel-v4", "Skylake server: full-width writes, streamlined freeze, HLE",
@@ -57,7 +69,11 @@ static const struct profile profiles[] = {
 		.reference_divider = 5,
 		.has_pdcm = true,
 		.has_hle = true,
-		.capabilities = CAPABILITY_FREEZE_IN_SMM | CAPABILITY_FULL_WIDTH,
+		.capabilities = CAPABILITY_FREEZE_IN_SMM | CAPABILITY_FULL_WIDTH | LBR_FORMAT_INFO |
+				PEBS_FORMAT(3),
+		.lbr = LBR_LEGACY,
+		.lbr_depth = 32,
+		.pebs_counters = 0xf,
 	},
 	{
 		.info = { "intel-v5", "Ice Lake server: eight general counters, slots and metrics",
@@ -71,8 +87,12 @@ static const struct profile profiles[] = {
 		.listed_events = 8,
 		.reference_divider = 6,
 		.has_pdcm = true,
-		.capabilities =
-			CAPABILITY_FREEZE_IN_SMM | CAPABILITY_FULL_WIDTH | CAPABILITY_METRICS,
+		.capabilities = CAPABILITY_FREEZE_IN_SMM | CAPABILITY_FULL_WIDTH |
+				CAPABILITY_METRICS | LBR_FORMAT_INFO | PEBS_FORMAT(4) |
+				CAPABILITY_PEBS_BASELINE,
+		.lbr = LBR_LEGACY,
+		.lbr_depth = 32,
+		.pebs_counters = 0xf000000ff,
 	},
 	{
 		.info = { "intel-v6",
@@ -88,7 +108,12 @@ static const struct profile profiles[] = {
 		.absent_events = 0x1000,
 		.reference_divider = 3,
 		.has_pdcm = true,
-		.capabilities = CAPABILITY_FREEZE_IN_SMM | CAPABILITY_FULL_WIDTH,
+		.capabilities = CAPABILITY_FREEZE_IN_SMM | CAPABILITY_FULL_WIDTH |
+				LBR_FORMAT_ARCHITECTURAL | PEBS_FORMAT(5) |
+				CAPABILITY_PEBS_BASELINE,
+		.lbr = LBR_ARCHITECTURAL,
+		.lbr_depth = 32,
+		.pebs_counters = 0x7000000ff,
 		.entry_adds_instruction = true,
 	},
 	{
@@ -135,6 +160,8 @@ static const struct profile profiles[] = {
 		.general_counters = CORE_EXTENSION_COUNTERS,
 		.width = AMD_COUNTER_WIDTH,
 		.reference_divider = 3,
+		.lbr = LBR_AMD,
+		.lbr_depth = 16,
 	},
 	{
 		.info = { "amd-none", "AMD with the PMU switched off", SIM_BASE_RYZEN },

@@ -10,6 +10,7 @@ PHDRS
 SECTIONS
 {
 	. = 4M;
+	image_start = .;
 	.text : {
 		KEEP(*(.boot_headers))
 		*(.text .text.*)

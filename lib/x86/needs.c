@@ -1,7 +1,8 @@
 #include "lib/x86/needs.h"
 #include "lib/cmdline.h"
 #include "lib/platform.h"
-#include "lib/x86/percpu.h"
+#include "lib/x86/lbr.h"
+#include "lib/x86/pebs.h"
 
 const char *platform_unmet_need(uint64_t needs)
 {
@@ -30,6 +31,10 @@ const char *platform_unmet_need(uint64_t needs)
 		{ NEEDS_SVM,
 		  (needs & NEEDS_SVM) && (cpuid(CPUID_AMD_FEATURES, 0).ecx & CPUID_AMD_ECX_SVM),
 		  "needs SVM" },
+		{ NEEDS_LBR, (needs & NEEDS_LBR) && lbr_is_usable(),
+		  "needs an LBR (QEMU: -cpu host,migratable=no)" },
+		{ NEEDS_PEBS, (needs & NEEDS_PEBS) && pebs()->is_present,
+		  "needs PEBS (QEMU: -cpu host,migratable=no, on Ice Lake servers or later)" },
 	};
 
 	/* Unless that was the point of the run, nothing may pass on a machine that lost its PMU. */

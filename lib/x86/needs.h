@@ -20,6 +20,8 @@ enum need {
 	NEEDS_TSX = 1 << 13,
 	NEEDS_RTM = 1 << 14,
 	NEEDS_SVM = 1 << 15,
+	NEEDS_LBR = 1 << 16,
+	NEEDS_PEBS = 1 << 17,
 };
 
 #endif

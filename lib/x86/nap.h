@@ -1,0 +1,16 @@
+/* Waiting in HLT, so that a hypervisor can give the host's CPU to something else. */
+#ifndef LIB_X86_NAP_H
+#define LIB_X86_NAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In ticks of the APIC's clock: a millisecond under KVM, and tens of them on real CPUs. */
+#define NAP_TICKS 1000000
+
+/* Halts until any interrupt comes, for at most @ticks. */
+void nap(uint32_t ticks);
+/* Naps until it has happened, and returns false if that takes more than @naps. */
+bool nap_until(bool (*has_happened)(void), uint32_t naps);
+
+#endif

@@ -1,0 +1,469 @@
+/*
+ * PEBS writes a true record of the sampled instruction to the guest's own buffer. A host may
+ * silence a counter, or suspend PEBS for a while, so only pebs.records fails for want of records.
+ */
+#include "lib/x86/lbr.h"
+#include "lib/x86/pebs.h"
+#include "lib/x86/pebs_loop.h"
+#include "x86/area.h"
+
+#define TRIES 4
+#define RECORDS 4
+#define SAMPLED_BRANCHES 4
+
+#define for_each_eligible_counter(c) for_each_counter_if(c, pebs()->counters & c->global_bit)
+#define for_each_sampling_counter(c) for_each_counter_if(c, sampling_counters() & c->global_bit)
+
+static struct {
+	bool is_done;
+	uint64_t alone, in_company;
+} survey;
+
+/* The run ends half way between two records, so that every record falls in the loop. */
+static struct sampling plan_of(const struct counter *c, uint64_t first, uint64_t period,
+			       uint32_t records)
+{
+	const uint32_t events = first + period * records - period / 2;
+
+	return (struct sampling){
+		.counter = c,
+		.run = RUN(pebs_loop,
+			   events / (uint32_t)events_per_pass(&pebs_loop, pebs_event(c))),
+		.first = first,
+		.period = period,
+	};
+}
+
+static struct sampling plan(const struct counter *c)
+{
+	return plan_of(c, PERIOD, PERIOD, RECORDS);
+}
+
+static bool writes_records(const struct counter *c, bool in_company)
+{
+	const struct sampling sampling = plan_of(c, PERIOD, PERIOD, 2);
+
+	for (uint32_t try = 0; try < TRIES; try++) {
+		pebs_sample(&sampling, in_company);
+		if (pebs_bytes_written())
+			return true;
+	}
+	return false;
+}
+
+static uint64_t sampling_counters(void)
+{
+	if (!survey.is_done) {
+		for_each_eligible_counter(c) survey.alone |=
+			writes_records(c, false) ? c->global_bit : 0;
+		for_each_eligible_counter(c) if (!(survey.alone & c->global_bit) &&
+						 writes_records(c, true)) survey.in_company |=
+			c->global_bit;
+		survey.is_done = true;
+		pmu_clear_status();
+	}
+	if (!(survey.alone | survey.in_company))
+		skip("no counter writes records");
+	return survey.alone | survey.in_company;
+}
+
+static bool needs_company(const struct counter *c)
+{
+	return survey.in_company & c->global_bit;
+}
+
+/* Samples until @wanted records come, since stray events and the host can add or lose one. */
+static uint32_t sample(struct sampling sampling, uint32_t wanted)
+{
+	uint32_t tries = TRIES;
+
+	do {
+		pmu_clear_status();
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		pebs_sample(&sampling, needs_company(sampling.counter));
+	} while (pebs_record_count() != wanted && --tries);
+	return pebs_record_count();
+}
+
+/* Samples until some attempt has only records of the loop, for rules about the loop's state. */
+static uint32_t sample_loop(struct sampling sampling)
+{
+	uint32_t count = 0;
+	bool strays = true;
+
+	for (uint32_t try = 0; try < TRIES && strays; try++) {
+		count = sample(sampling, RECORDS);
+		strays = false;
+		for (uint32_t i = 0; i < count; i++)
+			strays |= !pebs_loop_successor(pebs_record(i).eventing_ip
+							       ?: pebs_record(i).registers.ip);
+	}
+	return count;
+}
+
+static void list_counters(const char *what, uint64_t bits)
+{
+	char names[MAX_COUNTERS * sizeof(pmu()->counters[0].name)];
+	size_t length = 0;
+
+	for_each_counter_if(c, bits & c->global_bit)
+		length += text_format(names + length, sizeof(names) - length, " %s", c->name);
+	if (length)
+		info("%s:%s", what, names);
+}
+
+CHECK("pebs.controls", SPEC, NEEDS_PEBS,
+      "The PEBS registers hold what is written, and DS_AREA refuses a non-canonical address")
+{
+	const uint64_t address = 0xffff812345678000;
+
+	wrmsr(MSR_DS_AREA, address);
+	expect_bits("ds-area", rdmsr(MSR_DS_AREA), address);
+	if (!pmu()->ignores_unknown_msrs)
+		expect_fault("non-canonical", wrmsr_safe(MSR_DS_AREA, BIT(62)), FAULT_GP);
+	wrmsr(MSR_DS_AREA, 0);
+	for_each_eligible_counter(c)
+	{
+		wrmsr(MSR_PEBS_ENABLE, c->global_bit);
+		expect_bits(c->name, rdmsr(MSR_PEBS_ENABLE), c->global_bit);
+	}
+	wrmsr(MSR_PEBS_ENABLE, 0);
+	if (pebs()->is_adaptive) {
+		wrmsr(MSR_PEBS_DATA_CFG, PEBS_GROUPS);
+		expect_bits("data-config", rdmsr(MSR_PEBS_DATA_CFG), PEBS_GROUPS);
+		wrmsr(MSR_PEBS_DATA_CFG, 0);
+	}
+}
+
+CHECK("pebs.records", SPEC, NEEDS_PEBS, "Records appear on some counter that can sample")
+{
+	const uint64_t sampling = sampling_counters();
+
+	list_counters("silent", pebs()->counters & ~sampling);
+	list_counters("silent unless the counters below are in use", survey.in_company);
+	if (pebs()->counters)
+		expect_that("any-counter", sampling, "records", sampling ? "records" : "none");
+}
+
+static void expect_format(const char *name, uint64_t groups)
+{
+	const uint32_t size = pebs_record_size(), count = pebs_record_count();
+	uint32_t i = 0;
+
+	if (!expect_that(name, count && pebs_bytes_written() == (int64_t)count * size,
+			 label("whole records of %u bytes", size),
+			 label("%" L64 "d bytes", pebs_bytes_written())))
+		return;
+	expect_count(label("%s/past-index", name), pebs_bytes_touched_after(count * size),
+		     EXACTLY(0));
+	if (pebs()->format < PEBS_FORMAT_GROUPS)
+		return;
+	while (i + 1 < count && pebs_record(i).size == size && pebs_record(i).groups == groups)
+		i++;
+	expect_count(label("%s/size", name), (int64_t)pebs_record(i).size, EXACTLY(size));
+	expect_bits(label("%s/groups", name), pebs_record(i).groups, groups);
+}
+
+CHECK("pebs.format", SPEC, NEEDS_PEBS,
+      "Records have the size, header and rising time stamps of the advertised format")
+{
+	for_each_sampling_counter(c)
+	{
+		const uint32_t count = sample(plan(c), RECORDS);
+		uint32_t backwards = 0;
+
+		expect_format(c->name, 0);
+		for (uint32_t i = 1; i < count; i++)
+			backwards += pebs_record(i).tsc <= pebs_record(i - 1).tsc;
+		if (pebs()->format >= PEBS_FORMAT_TSC)
+			expect_count(label("%s/tsc-not-rising", c->name), backwards, EXACTLY(0));
+	}
+}
+
+/* Adaptive records hold registers only on request. */
+static struct sampling with_registers(struct sampling sampling)
+{
+	sampling.is_adaptive = pebs()->is_adaptive;
+	sampling.groups = sampling.is_adaptive ? PEBS_GROUP_REGISTERS : 0;
+	return sampling;
+}
+
+static bool has_right_ip(const struct counter *c, struct pebs_record record)
+{
+	const uint64_t ip = record.registers.ip;
+	const bool is_branch = pebs_event(c) == EVENT_BRANCHES;
+	const uint64_t sampled = is_branch ? pebs_loop_branch() : record.eventing_ip;
+
+	/* Before format 2 the instruction may be one of the next few. */
+	if (pebs()->format < PEBS_FORMAT_EVENTING_IP)
+		return pebs_loop_successor(ip);
+	return record.eventing_ip == sampled && pebs_loop_successor(sampled) &&
+	       (!record.has_registers ||
+		ip == (pebs()->is_trap_like ? pebs_loop_successor(sampled) : sampled));
+}
+
+CHECK("pebs.ip", SPEC, NEEDS_PEBS,
+      "A record names the instruction that caused the event, and the one that follows it")
+{
+	for_each_sampling_counter(c)
+	{
+		const uint32_t count = sample_loop(with_registers(plan(c)));
+
+		for (uint32_t i = 0; i < count; i++) {
+			const struct pebs_record record = pebs_record(i);
+
+			if (!expect_that(c->name, has_right_ip(c, record),
+					 label("the sampled loop, whose branch is at %#" L64 "x",
+					       pebs_loop_branch()),
+					 label("eventing IP %#" L64 "x, IP %#" L64 "x",
+					       record.eventing_ip, record.registers.ip)))
+				break;
+		}
+	}
+}
+
+CHECK("pebs.counter", SPEC, NEEDS_PEBS,
+      "A record names the counter that asked for it, and no other")
+{
+	skip("format 0 does not name the counter");
+	for_each_counter_if(c, pebs()->format && (sampling_counters() & c->global_bit)) {
+		const uint32_t count = sample(plan(c), RECORDS);
+		uint64_t named = 0;
+
+		for (uint32_t i = 0; i < count; i++)
+			named |= pebs_record(i).counters & (GLOBAL_METRICS - 1);
+		expect_bits(c->name, named, c->global_bit);
+	}
+}
+
+static void expect_registers(const char *name, struct pebs_record record, uint32_t passes)
+{
+	const uint64_t *general = record.registers.general;
+	const uint64_t fixed_flags = BIT(1) | BIT(9); /* always set, and interrupts on */
+	uint32_t wrong = 0;
+
+	while (wrong + 1 < PEBS_LOOP_REGISTERS &&
+	       (wrong == REGISTER_SI || (uintptr_t)general[wrong] == pebs_loop_register(wrong)))
+		wrong++;
+	expect_that(name, (uintptr_t)general[wrong] == pebs_loop_register(wrong),
+		    label("%#" L64 "x in register %u", pebs_loop_register(wrong), wrong),
+		    label("%#" L64 "x", general[wrong]));
+	expect_count(label("%s/loop-count", name), (uint32_t)general[REGISTER_SI],
+		     BETWEEN(0, passes));
+	expect_bits(label("%s/flags", name), record.registers.flags & fixed_flags, fixed_flags);
+}
+
+CHECK("pebs.registers", SPEC, NEEDS_PEBS, "A record holds the registers of the sampled code")
+{
+	skip("these records hold no registers");
+	if (pebs()->format < PEBS_FORMAT_GROUPS ? !pebs()->saves_registers : !pebs()->is_adaptive)
+		return;
+	for_each_sampling_counter(c)
+	{
+		const struct sampling sampling = with_registers(plan(c));
+		const uint32_t count = sample_loop(sampling);
+
+		if (count)
+			expect_registers(c->name, pebs_record(count - 1), sampling.run.passes);
+	}
+}
+
+CHECK("pebs.reload", SPEC, NEEDS_PEBS,
+      "After a record its counter restarts from its own reload value in the debug store")
+{
+	for_each_sampling_counter(c)
+	{
+		expect_count(label("%s/shorter", c->name),
+			     sample(plan_of(c, 2 * PERIOD, PERIOD / 2, 7), 7), EXACTLY(7));
+		expect_count(label("%s/longer", c->name),
+			     sample(plan_of(c, PERIOD, 3 * PERIOD, 2), 2), EXACTLY(2));
+	}
+}
+
+CHECK("pebs.threshold", SPEC, NEEDS_PEBS | NEEDS_APIC,
+      "The record that reaches the threshold, and none before it, sets status bit 62 and interrupts")
+{
+	for_each_sampling_counter(c)
+	{
+		struct sampling sampling = plan(c);
+
+		for (uint32_t reaches = 0; reaches <= 1; reaches++) {
+			const char *when = reaches ? "reached" : "short";
+
+			sampling.threshold = RECORDS + !reaches;
+			if (sample(sampling, RECORDS) != RECORDS)
+				continue;
+			wait_for_pmis(1);
+			expect_count(label("%s/%s/pmi", c->name, when), pmi_count(),
+				     EXACTLY(reaches));
+			expect_bits(label("%s/%s/status", c->name, when),
+				    pmu_status() & (STATUS_DS_BUFFER | c->global_bit),
+				    reaches ? STATUS_DS_BUFFER : 0);
+		}
+	}
+}
+
+CHECK("pebs.full", SPEC, NEEDS_PEBS, "Nothing is written past the buffer's absolute maximum")
+{
+	for_each_sampling_counter(c)
+	{
+		struct sampling sampling = plan(c);
+
+		sampling.capacity = RECORDS / 2;
+		sample(sampling, sampling.capacity);
+		expect_count(c->name,
+			     pebs_bytes_touched_after(sampling.capacity * pebs_record_size()),
+			     EXACTLY(0));
+	}
+}
+
+CHECK("pebs.ring", SPEC, NEEDS_PEBS, "Only the rings that a counter counts are sampled")
+{
+	for_each_sampling_counter(c)
+	{
+		struct sampling sampling = plan_of(c, PERIOD, PERIOD, 2);
+
+		for (uint32_t ring = 0; ring <= 3; ring += 3) {
+			sampling.run.in_ring3 = ring;
+			sampling.rings = ring ? SELECT_USR : SELECT_OS;
+			expect_count(label("%s/ring%u/counted", c->name, ring), sample(sampling, 2),
+				     AT_LEAST(1));
+			sampling.rings ^= SELECT_RINGS;
+			expect_count(label("%s/ring%u/filtered", c->name, ring),
+				     sample(sampling, 0), EXACTLY(0));
+		}
+	}
+}
+
+CHECK("pebs.groups", SPEC, NEEDS_PEBS,
+      "An adaptive record holds the groups that PEBS_DATA_CFG names, in order")
+{
+	const uint64_t lbr_group =
+		lbr_is_usable() ? PEBS_GROUP_LBR | PEBS_LBR_ENTRIES(SAMPLED_BRANCHES) : 0;
+	const uint64_t choices[] = {
+		0,	   PEBS_GROUP_MEMORY,	  PEBS_GROUP_REGISTERS, PEBS_GROUP_XMM,
+		lbr_group, BITS(2, 0) | lbr_group
+	};
+
+	skip("needs adaptive PEBS");
+	for_each_counter_if(c, pebs()->is_adaptive && (sampling_counters() & c->global_bit)) {
+		struct sampling sampling = plan(c);
+
+		sampling.is_adaptive = true;
+		for_each_in(groups, choices) {
+			char name[32];
+
+			text_format(name, sizeof(name), "%s/%#x", c->name,
+				    (uint32_t)(*groups & PEBS_GROUPS));
+			sampling.groups = *groups;
+			if (sample_loop(sampling) && pebs_record(0).has_registers)
+				expect_registers(label("%s/registers", name), pebs_record(0),
+						 sampling.run.passes);
+			expect_format(name, *groups & PEBS_GROUPS);
+		}
+	}
+}
+
+CHECK("pebs.basic", SPEC, NEEDS_PEBS,
+      "Without its adaptive bit a counter writes basic records, whatever PEBS_DATA_CFG says")
+{
+	skip("needs adaptive PEBS");
+	for_each_counter_if(c, pebs()->is_adaptive && (sampling_counters() & c->global_bit)) {
+		struct sampling sampling = plan(c);
+
+		sampling.groups = PEBS_GROUP_MEMORY | PEBS_GROUP_REGISTERS;
+		sample(sampling, RECORDS);
+		expect_format(c->name, 0);
+	}
+}
+
+/* The first source in the first record's LBR group that is not @wanted, else @wanted. */
+static uint64_t sampled_branch_source(struct sampling sampling, uint64_t wanted)
+{
+	if (sample_loop(sampling))
+		for (uint32_t age = 0; age < SAMPLED_BRANCHES; age++)
+			if (pebs_record(0).branches[age].from != wanted)
+				return pebs_record(0).branches[age].from;
+	return wanted;
+}
+
+CHECK("pebs.branches", SPEC, NEEDS_PEBS | NEEDS_LBR,
+      "The LBR group holds this guest's last branches, and with the LBR empty nobody's")
+{
+	skip("needs adaptive PEBS");
+	for_each_counter_if(c, pebs()->is_adaptive && (sampling_counters() & c->global_bit)) {
+		const struct lbr_switch lbr_switch = lbr_prepare(0);
+		struct sampling sampling = plan(c);
+		uint32_t tries = TRIES;
+		uint64_t source;
+
+		sampling.is_adaptive = true;
+		sampling.groups = PEBS_GROUP_LBR | PEBS_LBR_ENTRIES(SAMPLED_BRANCHES);
+		expect_bits(label("%s/off", c->name), sampled_branch_source(sampling, 0), 0);
+		wrmsr(lbr_switch.msr, lbr_switch.on);
+		do
+			source = sampled_branch_source(sampling, pebs_loop_branch());
+		while (source != pebs_loop_branch() && --tries);
+		lbr_reset();
+		expect_bits(label("%s/on", c->name), source, pebs_loop_branch());
+	}
+}
+
+CHECK("pebs.off", SPEC, NEEDS_PEBS | NEEDS_APIC,
+      "Clearing only its PEBS enable gives a counter its ordinary overflow back")
+{
+	for_each_eligible_counter(c)
+	{
+		const struct sampling sampling = plan_of(c, PERIOD, PERIOD, 1);
+		int64_t written;
+
+		/* The selector stays as it is throughout, so its INT bit is set from the start. */
+		pmi_disarm();
+		pebs_start(&sampling, false);
+		counter_select(c, pebs_select(c, SELECT_USR) | SELECT_INT);
+		execute(RUN(pebs_loop, PASSES, .in_ring3 = true));
+		wrmsr(MSR_PEBS_ENABLE, 0);
+		written = pebs_bytes_written();
+		pmu_clear_status();
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		execute(RUN(pebs_loop, 2 * PERIOD, .in_ring3 = true));
+		wait_for_pmis(1);
+		pebs_stop();
+		expect_count(label("%s/pmi", c->name), pmi_count(), EXACTLY(1));
+		expect_bits(label("%s/status", c->name),
+			    pmu_status() & (STATUS_DS_BUFFER | pmu()->counter_bits), c->global_bit);
+		expect_count(label("%s/bytes-written", c->name), pebs_bytes_written() - written,
+			     EXACTLY(0));
+		pmu_clear_status();
+	}
+}
+
+/* Nearly all of its instructions, and all of its branches, are emulated. */
+ASM_ROUTINE(emulated_code, "1:\n" REPEAT(15, FORCED "nop") "dec %esi; " FORCED "jnz 1b; ret");
+
+CHECK("pebs.emulated", SPEC, NEEDS_PEBS | NEEDS_FORCED_EMULATION | NEEDS_APIC,
+      "An overflow on an emulated instruction is sampled, and no threshold PMI comes without a record")
+{
+	const struct workload emulated = { "emulated", emulated_code, 17, 1 };
+
+	for_each_sampling_counter(c)
+	{
+		/* In ring 3, so that little else is counted. */
+		const struct sampling sampling = {
+			.counter = c,
+			.run = RUN(emulated, pebs_event(c) == EVENT_BRANCHES ? 8 : 2,
+				   .in_ring3 = true),
+			.first = 5,
+			.period = PERIOD,
+			.rings = SELECT_USR,
+			.threshold = 1,
+		};
+		const uint32_t count = sample(sampling, 1);
+
+		wait_for_pmis(1);
+		expect_count(label("%s/record", c->name), count, EXACTLY(1));
+		if (!count)
+			expect_count(label("%s/empty-pmi", c->name),
+				     pmi_count() + !!(pmu_status() & STATUS_DS_BUFFER), EXACTLY(0));
+	}
+}
