@@ -10,6 +10,7 @@ struct fault {
 	/* Where the bug bites, for wrappers that several faults share. */
 	uint32_t msr;
 	uint32_t slot;
+	uint64_t slots; /* a mask of counters; 0 means all */
 	uint64_t bits;
 	int64_t amount;
 	enum sim_event event;

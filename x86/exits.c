@@ -38,6 +38,14 @@ CHECK("exits.port", SPEC, NEEDS_PMU,
 	expect_unaffected("out-uart", AT(port_out, SERIAL_SCRATCH_PORT), 1);
 }
 
+WORKLOAD(branch_between_cpuids, "cpuid", 6, 1,
+	 "xor %eax, %eax; cpuid; cmp %eax, %eax; je 1f; 1: xor %eax, %eax; cpuid");
+
+CHECK("exits.cpuid", SPEC, NEEDS_PMU, "A branch between two CPUIDs is counted like any other")
+{
+	expect_unaffected("branch", RUN(branch_between_cpuids, 2), 2);
+}
+
 WORKLOAD(mmio_read, "read", 1, 0, "mov (" DI "), %eax");
 WORKLOAD(mmio_write, "write", 1, 0, "movl $0, (" DI ")");
 

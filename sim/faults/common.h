@@ -1,0 +1,57 @@
+/* Wrappers that many faults share. Each reads its particulars from the fault in force. */
+#ifndef SIM_FAULTS_COMMON_H
+#define SIM_FAULTS_COMMON_H
+
+#include "sim/fault.h"
+
+#define GP(i) BIT(i)
+
+static inline bool afflicts(uint32_t slot)
+{
+	return !fault->slots || (fault->slots & BIT(slot));
+}
+
+/* The lowest counter of .slots. */
+static inline uint32_t afflicted_slot(void)
+{
+	return next_bit(fault->slots, 0);
+}
+
+/* These act on .msr and .bits. */
+enum sim_answer write_drops_bits(struct pmu *pmu, uint32_t msr, uint64_t value);
+enum sim_answer write_adds_bits(struct pmu *pmu, uint32_t msr, uint64_t value);
+/* If the value has any of .bits, or always if there are none. */
+enum sim_answer write_faults(struct pmu *pmu, uint32_t msr, uint64_t value);
+enum sim_answer write_is_ignored(struct pmu *pmu, uint32_t msr, uint64_t value);
+enum sim_answer read_faults(struct pmu *pmu, uint32_t msr, uint64_t *value);
+enum sim_answer read_drops_bits(struct pmu *pmu, uint32_t msr, uint64_t *value);
+enum sim_answer read_adds_bits(struct pmu *pmu, uint32_t msr, uint64_t *value);
+
+/* Flips .bits in one register of a CPUID leaf. */
+void cpuid_flips_bits(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
+#define FLIPS_CPUID(in_leaf, in_subleaf, name, flipped)                            \
+	.ops.cpuid = cpuid_flips_bits, .leaf = (in_leaf), .subleaf = (in_subleaf), \
+	.reg = offsetof(struct sim_cpuid, name), .bits = (flipped)
+
+/* On .slots, .event counts as the event in .amount, by default as nothing. */
+void event_is_swapped(struct pmu *pmu, uint32_t slot, struct counting *counting);
+#define SWAPS(counters, from, to) \
+	.ops.decode = event_is_swapped, .slots = (counters), .event = (from), .amount = (to)
+
+/* Adds .amount to .event on .slots, at instructions that match any .exit, .branch and .opcode
+ * given. */
+void miscounts(struct pmu *pmu, uint32_t slot, const struct activity *activity);
+/* Counts @activity with @amount more of the counter's event, or fewer. */
+void count_adjusted(struct pmu *pmu, uint32_t slot, const struct activity *activity,
+		    int64_t amount);
+
+/* Defines a decode wrapper that makes one change to what the counters in .slots were asked. */
+#define MISDECODE(name, change)                                                     \
+	static void name(struct pmu *pmu, uint32_t slot, struct counting *counting) \
+	{                                                                           \
+		sound.decode(pmu, slot, counting);                                  \
+		if (afflicts(slot))                                                 \
+			(change);                                                   \
+	}
+
+#endif

@@ -1,0 +1,201 @@
+/* Hypervisors that miscount what they do on the guest's behalf. */
+#include "sim/faults/common.h"
+
+#define AT_EXIT(kind, what, by) \
+	.ops.count = miscounts, .exit = SIM_EXIT_##kind, .event = (what), .amount = (by)
+#define AT_OPCODE(code, what, by) AT_EXIT(FORCED, what, by), .opcode = (code)
+
+static void misses_all_emulation(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const bool missed = activity->insn && activity->insn->exit &&
+			    pmu->counters[slot].counting.event == fault->event;
+
+	count_adjusted(pmu, slot, activity, -missed);
+}
+
+FAULT("emulated-insn-not-counted", "emulated.instructions", "intel-v4",
+      "No intercepted instruction is counted", .ops.count = misses_all_emulation,
+      .event = EV_INSTRUCTIONS);
+FAULT("amd-emulated-insn-not-counted", "emulated.instructions", "amd-core",
+      "The same, where VMRUN makes up the number", .ops.count = misses_all_emulation,
+      .event = EV_INSTRUCTIONS);
+FAULT("emulated-nop-twice-on-fixed", "emulated.instructions", "intel-v2",
+      "Fixed counter 0 counts an emulated NOP twice", AT_OPCODE(0x90, EV_INSTRUCTIONS, 1),
+      .slots = GLOBAL_FIXED(0));
+FAULT("cpuid-missed-on-gp7", "emulated.instructions", "intel-v5", "The last counter misses CPUID",
+      AT_EXIT(CPUID, EV_INSTRUCTIONS, -1), .slots = GP(7));
+FAULT("cpuid-counted-as-branch", "emulated.instructions", "intel-v4",
+      "CPUID counts as a branch, and so passes for VMRUN", AT_EXIT(CPUID, EV_BRANCHES, 1));
+FAULT("emulated-branch-not-counted", "emulated.branches", "amd-v2", "No emulated branch is counted",
+      .ops.count = misses_all_emulation, .event = EV_BRANCHES);
+FAULT("emulated-jcc-missed-on-gp1", "emulated.branches", "intel-v4",
+      "Counter 1 misses an emulated JE", AT_OPCODE(0x74, EV_BRANCHES, -1), .slots = GP(1));
+FAULT("enter-leave-counted-as-branch", "emulated.leave-not-branch", "intel-v4",
+      "An emulated LEAVE counts as a branch", AT_OPCODE(0xc9, EV_BRANCHES, 1));
+FAULT("amd-enter-counted-as-branch", "emulated.leave-not-branch", "amd-core",
+      "An emulated ENTER counts as a branch", AT_OPCODE(0xc8, EV_BRANCHES, 1));
+FAULT("emulated-untaken-jcc-missed", "emulated.branch-classes", "intel-v4",
+      "An emulated branch counts only if taken", AT_EXIT(FORCED, EV_BRANCHES, -1),
+      .branch = SIM_BRANCH_NOT_TAKEN);
+FAULT("emulated-ret-imm-missed", "emulated.branch-classes", "amd-core",
+      "RET with an operand is not marked as a branch", AT_OPCODE(0xc2, EV_BRANCHES, -1));
+FAULT("emulated-loop-missed", "emulated.branch-classes", "intel-v2",
+      "LOOP is not marked as a branch", AT_OPCODE(0xe2, EV_BRANCHES, -1));
+FAULT("emulated-far-missed", "emulated.branch-classes", "intel-v4",
+      "Far transfers are not marked as branches", AT_EXIT(FORCED, EV_BRANCHES, -1),
+      .branch = SIM_BRANCH_FAR);
+FAULT("emulated-call-not-instruction", "emulated.branch-classes", "intel-v1",
+      "CALL counts as a branch instead of as both", AT_OPCODE(0xe8, EV_INSTRUCTIONS, -1));
+FAULT("emulated-group-5-all-branches", "emulated.non-branches", "intel-v4",
+      "INC and PUSH share an opcode with indirect jumps, and count as branches",
+      AT_OPCODE(0xff, EV_BRANCHES, 1));
+FAULT("emulated-cmov-is-branch", "emulated.non-branches", "amd-k7", "CMOV counts as a branch",
+      AT_OPCODE(0x0f44, EV_BRANCHES, 1));
+
+static const struct sim_insn *counted_insn;
+
+static void remembers_insn(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	counted_insn = activity->insn;
+	sound.count(pmu, slot, activity);
+}
+
+static void emulated_wrap_is_silent(struct pmu *pmu, uint32_t slot)
+{
+	if (!counted_insn || !counted_insn->exit || !afflicts(slot))
+		sound.overflow(pmu, slot);
+	else if (fault->amount)
+		pmu->status |= BIT(slot);
+}
+
+FAULT("emulated-overflow-lost", "emulated.overflow", "intel-v4",
+      "A wrap on an emulated instruction goes unnoticed", .ops.count = remembers_insn,
+      .ops.overflow = emulated_wrap_is_silent, .slots = GLOBAL_FIXED(0));
+FAULT("emulated-overflow-no-pmi", "emulated.overflow", "intel-v2",
+      "A wrap on an emulated instruction sets the status only", .ops.count = remembers_insn,
+      .ops.overflow = emulated_wrap_is_silent, .amount = true);
+
+/* Counts emulated instructions on counters that lack the enable which .amount names. */
+static void emulation_ignores_enable(struct pmu *pmu, const struct sim_insn *insn)
+{
+	sound.retire(pmu, insn);
+	for_each_bit(slot, fault->slots & ~pmu->running) {
+		const struct counting *counting = &pmu->counters[slot].counting;
+
+		if (insn->exit == SIM_EXIT_FORCED && counting->event == EV_INSTRUCTIONS &&
+		    (fault->amount ? counting->locally_enabled : counting->globally_enabled))
+			pmu_add(pmu, slot, 1);
+	}
+}
+
+MISDECODE(traces_while_stopped,
+	  pmu->extra_trace |= counting->event == EV_INSTRUCTIONS ? SIM_TRACE_INSNS : 0)
+
+FAULT("emulation-ignores-global-enable", "emulated.enables", "intel-v4",
+      "A globally disabled counter counts emulation", .ops.retire = emulation_ignores_enable,
+      .ops.decode = traces_while_stopped, .slots = GP(2), .amount = true);
+FAULT("emulation-ignores-local-enable", "emulated.enables", "amd-core",
+      "A counter without EN counts emulation", .ops.retire = emulation_ignores_enable,
+      .ops.decode = traces_while_stopped, .slots = GP(0));
+
+static void emulation_ignores_cmask(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const struct counting *counting = &pmu->counters[slot].counting;
+
+	if (activity->insn && activity->insn->exit && counting->cmask)
+		pmu_add(pmu, slot, activity->events[counting->event]);
+	else
+		sound.count(pmu, slot, activity);
+}
+
+FAULT("emulation-ignores-cmask", "emulated.cmask", "intel-v4",
+      "An emulated branch counts whatever CMASK says", .ops.count = emulation_ignores_cmask);
+
+/* Adds .amount instructions at an exception (.bits set) or an interrupt, of .exit if one is given.
+ */
+static void interrupt_adds_instructions(struct pmu *pmu, const struct sim_interrupt *interrupt)
+{
+	const struct activity extra = { .events[EV_INSTRUCTIONS] = fault->amount,
+					.cpl = interrupt->cpl };
+
+	sound.interrupt(pmu, interrupt);
+	if (interrupt->is_exception == !!fault->bits && interrupt->exit == fault->exit)
+		pmu_observe(pmu, &extra);
+}
+
+#define AT_FAULT(kind, by)                                                                \
+	.ops.interrupt = interrupt_adds_instructions, .bits = 1, .exit = SIM_EXIT_##kind, \
+	.amount = (by)
+
+FAULT("faulting-rdpmc-counted", "emulated.faulting", "intel-v4", "An RDPMC that faults is counted",
+      AT_FAULT(RDPMC, 1));
+FAULT("faulting-emulation-counted", "emulated.faulting", "amd-core",
+      "An emulated instruction that faults is counted", AT_FAULT(FORCED, 1));
+FAULT("host-counted-at-faults", "exits.fault", "intel-v2",
+      "The host's work in reflecting a fault is counted", AT_FAULT(NONE, 60));
+FAULT("host-counted-at-interrupts", "exits.interrupt", "amd-k7",
+      "The host's work in injecting an interrupt is counted",
+      .ops.interrupt = interrupt_adds_instructions, .amount = 40);
+
+FAULT("port-io-not-counted", "exits.port", "intel-v4", "IN and OUT are not counted",
+      AT_EXIT(PORT, EV_INSTRUCTIONS, -1));
+FAULT("amd-port-io-not-counted", "exits.port", "amd-core",
+      "The same on one counter, where VMRUN makes up the number",
+      AT_EXIT(PORT, EV_INSTRUCTIONS, -1), .slots = GP(4));
+FAULT("vmm-branches-leak", "exits.port", "amd-v2", "The VMM's branches are counted at port I/O",
+      AT_EXIT(PORT, EV_BRANCHES, 300));
+FAULT("mmio-counted-twice", "exits.mmio", "intel-v4",
+      "An MMIO access counts at the exit and again at its completion",
+      AT_EXIT(MMIO, EV_INSTRUCTIONS, 1));
+FAULT("wrmsr-fast-path-not-counted", "exits.msr", "intel-v2", "WRMSR is not counted",
+      AT_EXIT(WRMSR, EV_INSTRUCTIONS, -1));
+FAULT("rdpmc-not-counted", "exits.msr", "amd-k7", "RDPMC is not counted",
+      AT_EXIT(RDPMC, EV_INSTRUCTIONS, -1));
+FAULT("halt-polling-counted", "exits.halt", "intel-v4", "The host's polling during HLT is counted",
+      AT_EXIT(HLT, EV_INSTRUCTIONS, 500));
+
+static void counts_each_iteration(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const struct sim_insn *insn = activity->insn;
+	const bool matches = insn && insn->repeats && insn->exit == fault->exit &&
+			     pmu->counters[slot].counting.event == EV_INSTRUCTIONS;
+
+	count_adjusted(pmu, slot, activity, matches ? insn->repeats - 1 : 0);
+}
+
+FAULT("rep-port-counts-iterations", "exits.rep", "intel-v4", "REP OUTS counts once for each byte",
+      .ops.count = counts_each_iteration, .exit = SIM_EXIT_PORT);
+FAULT("rep-emulated-counts-iterations", "exits.rep", "amd-core",
+      "An emulated REP STOS counts once for each byte", .ops.count = counts_each_iteration,
+      .exit = SIM_EXIT_FORCED);
+
+static void cycles_run_in_halt(struct pmu *pmu, uint64_t ticks)
+{
+	struct activity asleep = { 0 };
+
+	sound.wake(pmu, ticks);
+	asleep.events[fault->event] = ticks;
+	pmu_observe(pmu, &asleep);
+}
+
+FAULT("cycles-run-in-halt", "exits.halt-cycles", "amd-core", "Cycles are counted during HLT",
+      .ops.wake = cycles_run_in_halt, .event = EV_CYCLES);
+FAULT("fixed-2-runs-in-halt", "exits.halt-cycles", "intel-v4",
+      "Fixed counter 2 is the TSC, halted or not", .ops.wake = cycles_run_in_halt, .event = EV_TSC);
+
+static void loses_branch_between_cpuids(struct pmu *pmu, uint32_t slot,
+					const struct activity *activity)
+{
+	static uint32_t since_cpuid = UINT32_MAX / 2;
+	const struct sim_insn *insn = activity->insn;
+
+	if (insn && pmu->counters[slot].counting.event == EV_BRANCHES) {
+		since_cpuid = insn->exit == SIM_EXIT_CPUID ? 0 : since_cpuid + 1;
+		if (since_cpuid <= 2 && insn->branch == SIM_BRANCH_CONDITIONAL)
+			return;
+	}
+	sound.count(pmu, slot, activity);
+}
+
+FAULT("vmware-branch-between-cpuids", "exits.cpuid", "intel-v4",
+      "A conditional branch between two CPUIDs is lost", .ops.count = loses_branch_between_cpuids);

@@ -1,0 +1,181 @@
+/* Interrupts that come the wrong way or the wrong number of times, and freezes that go wrong. */
+#include "sim/faults/common.h"
+
+static uint32_t lvtpc_of(const struct pmu *pmu)
+{
+	return machine.host->read_lvtpc(pmu->cpu);
+}
+
+static void nmi_is_lost(struct pmu *pmu)
+{
+	if ((lvtpc_of(pmu) & LVT_DELIVERY_MODE) != LVT_NMI)
+		sound.signal(pmu);
+}
+
+static void always_nmi(struct pmu *pmu)
+{
+	machine.host->write_lvtpc(pmu->cpu, lvtpc_of(pmu) | LVT_NMI);
+	sound.signal(pmu);
+}
+
+FAULT("pmi-as-nmi-lost", "pmi.delivery", "intel-v4", "A PMI in NMI mode is not delivered",
+      .ops.signal = nmi_is_lost);
+FAULT("pmi-always-nmi", "pmi.delivery", "amd-core", "Every PMI is an NMI, whatever LVTPC says",
+      .ops.signal = always_nmi);
+
+static void interrupts_before_wrap(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const struct pmu_counter *counter = &pmu->counters[slot];
+	const uint64_t before = counter->count, threshold = fault->amount & counter_mask();
+
+	sound.count(pmu, slot, activity);
+	if (afflicts(slot) && counter->counting.interrupts && before < threshold &&
+	    counter->count >= threshold)
+		machine.host->deliver(pmu->cpu, lvtpc_of(pmu));
+}
+
+static void does_not_interrupt(struct pmu *pmu, uint32_t slot)
+{
+	if (afflicts(slot))
+		pmu->status |= BIT(slot);
+	else
+		sound.overflow(pmu, slot);
+}
+
+FAULT("pmi-comes-early", "pmi.not-early", "amd-k7",
+      "Counter 1 interrupts 1,000 events before it wraps", .ops.count = interrupts_before_wrap,
+      .ops.overflow = does_not_interrupt, .slots = GP(1), .amount = -1000);
+
+/* The host's event keeps its period, so it fires again unless the counter is written. */
+static void period_repeats(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const struct pmu_counter *counter = &pmu->counters[slot];
+	const uint64_t before = counter->count, period = fault->amount;
+
+	sound.count(pmu, slot, activity);
+	if (afflicts(slot) && counter->counting.interrupts && before < period &&
+	    counter->count >= period)
+		machine.ops.signal(pmu);
+}
+
+FAULT("pmi-repeats-with-old-period", "pmi.once", "intel-v4",
+      "Counter 2 interrupts again one period after the wrap", .ops.count = period_repeats,
+      .slots = GP(2), .amount = 8192);
+
+static bool owes_pmi;
+
+static void remembers_pmi(struct pmu *pmu)
+{
+	owes_pmi = true;
+	sound.signal(pmu);
+}
+
+static void repeats_pmi_at_exit(struct pmu *pmu, const struct sim_insn *insn)
+{
+	sound.retire(pmu, insn);
+	if (owes_pmi && insn->exit == SIM_EXIT_CPUID)
+		machine.host->deliver(pmu->cpu, lvtpc_of(pmu));
+	if (insn->exit == SIM_EXIT_CPUID || !pmu->running)
+		owes_pmi = false;
+}
+
+FAULT("double-pmi-one-exit", "pmi.once", "amd-core",
+      "A delivered PMI is delivered again at the next emulated instruction",
+      .ops.signal = remembers_pmi, .ops.retire = repeats_pmi_at_exit);
+
+/* Reloading ends a series only if it writes 0. */
+static uint32_t pmis_in_series;
+
+static enum sim_answer zero_ends_series(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	if (msr == fault->msr && !value)
+		pmis_in_series = 0;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+static void throttles(struct pmu *pmu, uint32_t slot)
+{
+	if (afflicts(slot) && pmu->counters[slot].counting.interrupts &&
+	    ++pmis_in_series > fault->amount)
+		pmu->status |= BIT(slot);
+	else
+		sound.overflow(pmu, slot);
+}
+
+FAULT("pmi-throttled", "pmi.rearm", "intel-v4",
+      "Fixed counter 1 stops interrupting after eight reloads", .ops.wrmsr = zero_ends_series,
+      .ops.overflow = throttles, .msr = MSR_FIXED_CTR(1), .slots = GLOBAL_FIXED(1), .amount = 8);
+
+static void loses_simultaneous_overflow(struct pmu *pmu, uint32_t slot)
+{
+	for_each_bit(lower, pmu->running & low_bits(slot))
+		if (pmu->counters[lower].counting.interrupts && !pmu->counters[lower].count)
+			return;
+	sound.overflow(pmu, slot);
+}
+
+FAULT("second-overflow-lost", "pmi.two-counters", "amd-v2",
+      "Of two counters that wrap together, one is forgotten",
+      .ops.overflow = loses_simultaneous_overflow);
+
+static void ignores_mask(struct pmu *pmu)
+{
+	const uint32_t lvtpc = lvtpc_of(pmu);
+
+	sound.signal(pmu);
+	if ((lvtpc & LVT_MASKED) && (lvtpc & LVT_DELIVERY_MODE) == LVT_NMI)
+		machine.host->deliver(pmu->cpu, lvtpc & ~LVT_MASKED);
+}
+
+FAULT("masked-nmi-delivered", "pmi.masked", "amd-core", "A PMI in NMI mode ignores the mask",
+      .ops.signal = ignores_mask);
+
+static void masks_like_other_vendor(struct pmu *pmu)
+{
+	const uint32_t lvtpc = lvtpc_of(pmu);
+
+	if (lvtpc & LVT_MASKED)
+		return;
+	if (machine.profile.vendor == SIM_AMD)
+		machine.host->write_lvtpc(pmu->cpu, lvtpc | LVT_MASKED);
+	machine.host->deliver(pmu->cpu, lvtpc);
+}
+
+FAULT("lvtpc-not-masked", "pmi.auto-mask", "intel-v1", "Delivery leaves LVTPC unmasked",
+      .ops.signal = masks_like_other_vendor);
+FAULT("amd-lvtpc-masked", "pmi.auto-mask", "amd-core", "Delivery masks LVTPC, as on Intel",
+      .ops.signal = masks_like_other_vendor);
+
+static void halt_disarms(struct pmu *pmu, uint64_t ticks)
+{
+	sound.wake(pmu, ticks);
+	pmu->counters[afflicted_slot()].select &= ~SELECT_INT;
+	pmu_refresh(pmu);
+}
+
+FAULT("halt-disarms-pmi", "pmi.halt", "intel-v4",
+      "Counter 0 comes back from HLT without its interrupt", .ops.wake = halt_disarms,
+      .slots = GP(0));
+
+MISDECODE(runs_while_frozen, counting->globally_enabled = pmu->global_control & BIT(slot))
+
+FAULT("freeze-bit-refused", "freeze.on-pmi", "intel-v2", "DEBUGCTL bit 12 faults",
+      .ops.wrmsr = write_faults, .msr = MSR_DEBUGCTL, .bits = DEBUGCTL_FREEZE_COUNTERS);
+FAULT("freeze-bit-dropped", "freeze.on-pmi", "amd-v2", "DEBUGCTL bit 12 is ignored",
+      .ops.wrmsr = write_drops_bits, .msr = MSR_DEBUGCTL, .bits = DEBUGCTL_FREEZE_COUNTERS);
+FAULT("freeze-only-reported", "freeze.on-pmi", "intel-v4",
+      "The status says frozen, but counter 1 runs on", .ops.decode = runs_while_frozen,
+      .slots = GP(1));
+
+static void freezes_without_int(struct pmu *pmu, uint32_t slot)
+{
+	sound.overflow(pmu, slot);
+	if (!(pmu->debugctl & DEBUGCTL_FREEZE_COUNTERS))
+		return;
+	pmu->status |= STATUS_COUNTERS_FROZEN;
+	pmu_refresh(pmu);
+}
+
+FAULT("freeze-without-int", "freeze.only-when-asked", "intel-v4",
+      "Any overflow freezes, even one that does not interrupt",
+      .ops.overflow = freezes_without_int);

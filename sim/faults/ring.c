@@ -1,0 +1,62 @@
+/* Counting, or reading, in the wrong ring. */
+#include "sim/faults/common.h"
+
+MISDECODE(ignores_os_filter, counting->in_ring0 |= counting->in_ring3)
+MISDECODE(ignores_usr_filter, counting->in_ring3 |= counting->in_ring0)
+MISDECODE(no_ring_means_ring3, counting->in_ring3 |= !counting->in_ring0)
+
+FAULT("fixed-2-usr-counts-os", "ring.filter", "intel-v4",
+      "Fixed counter 2 counts ring 0 when asked for ring 3", .ops.decode = ignores_os_filter,
+      .slots = GLOBAL_FIXED(2));
+FAULT("os-counts-usr", "ring.filter", "amd-core", "Counter 5 counts ring 3 when asked for ring 0",
+      .ops.decode = ignores_usr_filter, .slots = GP(5));
+FAULT("no-ring-counts-usr", "ring.filter", "intel-v1", "With neither filter set, ring 3 is counted",
+      .ops.decode = no_ring_means_ring3);
+
+static void emulation_is_ring0(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	struct activity moved = *activity;
+
+	if (activity->insn && activity->insn->exit == fault->exit && afflicts(slot))
+		moved.cpl = 0;
+	sound.count(pmu, slot, &moved);
+}
+
+FAULT("cpuid-charged-to-ring0", "ring.emulated", "intel-v4",
+      "Fixed counter 0 takes a CPUID in ring 3 for ring 0's", .ops.count = emulation_is_ring0,
+      .exit = SIM_EXIT_CPUID, .slots = GLOBAL_FIXED(0));
+FAULT("emulation-charged-to-ring0", "ring.emulated", "amd-v2",
+      "Emulated branches count as ring 0's", .ops.count = emulation_is_ring0,
+      .exit = SIM_EXIT_FORCED);
+
+/* The ring is sampled late, so the first of ring 0's work is charged to ring 3. */
+static void ring_lags(struct pmu *pmu, const struct sim_insn *insn)
+{
+	static uint32_t lag;
+	struct sim_insn charged = *insn;
+
+	if (lag && !insn->cpl && !insn->branch) {
+		charged.cpl = charged.next_cpl = 3;
+		lag--;
+	} else {
+		lag = insn->cpl > insn->next_cpl ? fault->amount : 0;
+	}
+	sound.retire(pmu, &charged);
+}
+
+FAULT("ring-change-seen-late", "ring.crossings", "intel-v4",
+      "The first 40 instructions of a handler count as ring 3's", .ops.retire = ring_lags,
+      .amount = 40);
+
+static enum sim_answer pce_is_stuck(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+				    uint64_t *value)
+{
+	return sound.rdpmc(pmu, rcx, cpl, (rcx & fault->bits) == fault->bits ? fault->amount : pce,
+			   value);
+}
+
+FAULT("user-rdpmc-always-allowed", "ring.rdpmc", "amd-k7", "Ring 3 can use RDPMC without CR4.PCE",
+      .ops.rdpmc = pce_is_stuck, .amount = true);
+FAULT("user-rdpmc-fixed-refused", "ring.rdpmc", "intel-v4",
+      "Ring 3 cannot read fixed counters, even with CR4.PCE", .ops.rdpmc = pce_is_stuck,
+      .bits = RDPMC_FIXED, .amount = false);

@@ -1,0 +1,185 @@
+/* Slips in writing, stopping and reprogramming a counter that is in use. */
+#include "sim/faults/common.h"
+
+static bool writes_running_counter(const struct pmu *pmu, uint32_t msr)
+{
+	return msr == fault->msr && (pmu->running & fault->slots);
+}
+
+static enum sim_answer running_write_is_lost(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	return writes_running_counter(pmu, msr) ? SIM_DONE : sound.wrmsr(pmu, msr, value);
+}
+
+static enum sim_answer running_write_adds(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	if (writes_running_counter(pmu, msr))
+		value = (value + pmu->counters[afflicted_slot()].count) & counter_mask();
+	return sound.wrmsr(pmu, msr, value);
+}
+
+FAULT("running-legacy-write-lost", "running.write", "intel-v4",
+      "A legacy write to a running counter is ignored", .ops.wrmsr = running_write_is_lost,
+      .msr = MSR_PMC(1), .slots = GP(1));
+FAULT("running-write-keeps-count", "running.write", "amd-core",
+      "What was counted before a write is added to it", .ops.wrmsr = running_write_adds,
+      .msr = MSR_CORE_COUNTER(5), .slots = GP(5));
+
+/* A hypervisor's own idea of how far the counter is from overflow; 0 while that is right. */
+static uint64_t stale_distance;
+
+static enum sim_answer miscomputes_period(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	const uint64_t old = pmu->counters[afflicted_slot()].count;
+	const bool to_zero = fault->amount == 0;
+
+	if (writes_running_counter(pmu, msr) && to_zero == !value)
+		stale_distance = (old - value) & counter_mask();
+	else if (msr == fault->msr)
+		stale_distance = 0;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+static void counts_stale_period(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const uint64_t before = pmu->counters[slot].count;
+	uint64_t advance;
+
+	sound.count(pmu, slot, activity);
+	advance = (pmu->counters[slot].count - before) & counter_mask();
+	if (!afflicts(slot) || !stale_distance)
+		return;
+	stale_distance -= advance < stale_distance ? advance : stale_distance;
+	if (!stale_distance)
+		sound.overflow(pmu, slot);
+}
+
+static void overflows_unless_stale(struct pmu *pmu, uint32_t slot)
+{
+	if (!afflicts(slot) || !stale_distance)
+		sound.overflow(pmu, slot);
+}
+
+#define STALE_PERIOD(address, counter, after_negative)                                \
+	.ops.wrmsr = miscomputes_period, .ops.count = counts_stale_period,            \
+	.ops.overflow = overflows_unless_stale, .msr = (address), .slots = (counter), \
+	.amount = (after_negative)
+
+FAULT("running-zero-overflows-later", "running.zero-no-overflow", "intel-v4",
+      "After a write of 0, the counter overflows at the count that it had",
+      STALE_PERIOD(MSR_FULL_PMC(0), GP(0), false));
+FAULT("write-running-keeps-old-period", "running.negative-overflows", "intel-v4",
+      "After a write of -N, the overflow is late by the count that it had",
+      STALE_PERIOD(MSR_FIXED_CTR(1), GLOBAL_FIXED(1), true));
+FAULT("amd-running-keeps-old-period", "running.negative-overflows", "amd-v2",
+      "The same, on one AMD counter", STALE_PERIOD(MSR_CORE_COUNTER(2), GP(2), true));
+
+static enum sim_answer write_looks_like_wrap(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	if (writes_running_counter(pmu, msr) && value < pmu->counters[afflicted_slot()].count)
+		machine.ops.overflow(pmu, afflicted_slot());
+	return sound.wrmsr(pmu, msr, value);
+}
+
+FAULT("write-running-false-overflow", "running.zero-no-overflow", "intel-v2",
+      "Writing a smaller value is taken for a wrap", .ops.wrmsr = write_looks_like_wrap,
+      .msr = MSR_FIXED_CTR(0), .slots = GLOBAL_FIXED(0));
+
+/* The counters of .slots go by what the global control held when their own control was written. */
+static enum sim_answer global_change_goes_unseen(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	const uint64_t running = pmu->running;
+	const enum sim_answer answer = sound.wrmsr(pmu, msr, value);
+
+	if (msr == fault->msr)
+		pmu->running = (pmu->running & ~fault->slots) | (running & fault->slots);
+	if (pmu->running && !(running & ~fault->slots))
+		machine.host->set_trace(pmu->cpu, SIM_TRACE_INSNS);
+	return answer;
+}
+
+FAULT("global-enable-needs-reprogram", "control.enables", "intel-v4",
+      "Fixed counter 2 heeds the global control only when it is reprogrammed",
+      .ops.wrmsr = global_change_goes_unseen, .msr = MSR_GLOBAL_CTRL, .slots = GLOBAL_FIXED(2));
+
+MISDECODE(ignores_local_enable, counting->locally_enabled |= counting->in_ring0)
+
+FAULT("local-enable-ignored", "control.enables", "amd-v2", "Counter 3 runs without EN",
+      .ops.decode = ignores_local_enable, .slots = GP(3));
+
+static enum sim_answer deselect_zeroes_count(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	struct pmu_counter *counter = &pmu->counters[afflicted_slot()];
+
+	if (msr == fault->msr && !value && counter->select && !(counter->select & SELECT_ENABLE))
+		counter->count = 0;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+static enum sim_answer restart_zeroes_count(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	struct pmu_counter *counter = &pmu->counters[afflicted_slot()];
+
+	if (msr == fault->msr && (value & SELECT_ENABLE) && counter->count > BIT(20) &&
+	    counter->count < BIT(30))
+		counter->count = 0;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+FAULT("deselect-loses-count", "control.hold", "intel-v1",
+      "Clearing a stopped counter's selector loses its count", .ops.wrmsr = deselect_zeroes_count,
+      .msr = MSR_PERFEVTSEL(1), .slots = GP(1));
+FAULT("restart-loses-count", "control.hold", "amd-k7",
+      "A counter with a large count restarts from 0", .ops.wrmsr = restart_zeroes_count,
+      .msr = MSR_K7_SELECT(3), .slots = GP(3));
+
+static enum sim_answer change_in_place_is_lost(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	const uint64_t old = pmu->counters[afflicted_slot()].select;
+
+	if (msr == fault->msr && (old & value & SELECT_ENABLE))
+		value = (value & ~fault->bits) | (old & fault->bits);
+	return sound.wrmsr(pmu, msr, value);
+}
+
+FAULT("event-change-needs-stop", "control.change-in-place", "intel-v4",
+      "A running counter keeps its old event", .ops.wrmsr = change_in_place_is_lost,
+      .msr = MSR_PERFEVTSEL(2), .slots = GP(2), .bits = SELECT_EVENT);
+FAULT("filter-change-needs-stop", "control.change-in-place", "amd-core",
+      "A running counter keeps its old ring filter", .ops.wrmsr = change_in_place_is_lost,
+      .msr = MSR_CORE_SELECT(0), .slots = GP(0), .bits = SELECT_RINGS);
+
+static enum sim_answer write_restarts_neighbour(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	if (writes_running_counter(pmu, msr))
+		pmu->counters[afflicted_slot()].count = 0;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+FAULT("write-restarts-neighbour", "control.independent", "intel-v4",
+      "Writing fixed counter 2 zeroes a running fixed counter 1",
+      .ops.wrmsr = write_restarts_neighbour, .msr = MSR_FIXED_CTR(2), .slots = GLOBAL_FIXED(1));
+
+MISDECODE(ignores_invert, counting->invert = counting->invert && counting->edge)
+MISDECODE(ignores_edge, counting->edge = false)
+
+FAULT("invert-ignored", "control.invert", "intel-v4", "Counter 3 ignores INV",
+      .ops.decode = ignores_invert, .slots = GP(3));
+FAULT("edge-ignored", "control.edge", "amd-core", "Counter 1 ignores edge detection",
+      .ops.decode = ignores_edge, .slots = GP(1));
+
+/* Needs three things in order, which no other check does. */
+static enum sim_answer select_while_disabled_is_lost(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	uint32_t slot;
+
+	if (msr_in_bank(msr, MSR_PERFEVTSEL(0), 1, low_bits(machine.profile.general_counters),
+			&slot) &&
+	    !(pmu->global_control & BIT(slot)) && (value & SELECT_RINGS) == SELECT_USR)
+		return SIM_DONE;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+FAULT("select-lost-while-disabled", "sequence.random", "intel-v2",
+      "A ring 3 selector written while globally disabled is lost",
+      .ops.wrmsr = select_while_disabled_is_lost);
