@@ -1,26 +1,27 @@
 #include "sim/cache.h"
 
-#define LINE_SIZE 64
-
-/* Never 0, which marks an empty line. */
-static uint64_t tag_of(uint64_t physical)
+struct cache_entry cache_remove(struct cache_set *set, uint64_t key)
 {
-	return physical / LINE_SIZE + 1;
+	for (uint32_t way = 0; way < CACHE_WAYS; way++) {
+		const struct cache_entry entry = set->ways[way];
+
+		if (!entry.is_valid || entry.key != key)
+			continue;
+		for (; way + 1 < CACHE_WAYS; way++)
+			set->ways[way] = set->ways[way + 1];
+		set->ways[way] = (struct cache_entry){ 0 };
+		return entry;
+	}
+	return (struct cache_entry){ 0 };
 }
 
-bool cache_touch(struct cache *cache, uint64_t physical)
+struct cache_outcome cache_touch(struct cache_set *set, uint64_t key, bool writes)
 {
-	uint64_t *line = &cache->tags[tag_of(physical) % CACHE_LINES];
-	const bool hit = *line == tag_of(physical);
+	const struct cache_entry old = cache_remove(set, key);
+	const struct cache_outcome outcome = { old.is_valid, set->ways[CACHE_WAYS - 1] };
 
-	*line = tag_of(physical);
-	return hit;
-}
-
-void cache_flush_line(struct cache *cache, uint64_t physical)
-{
-	uint64_t *line = &cache->tags[tag_of(physical) % CACHE_LINES];
-
-	if (*line == tag_of(physical))
-		*line = 0;
+	for (uint32_t way = CACHE_WAYS - 1; way; way--)
+		set->ways[way] = set->ways[way - 1];
+	set->ways[0] = (struct cache_entry){ key, true, old.is_dirty || writes };
+	return outcome;
 }

@@ -17,11 +17,6 @@ void pmu_decode_select(uint64_t select, struct counting *counting)
 	};
 }
 
-static bool needs_memory_trace(enum sim_event event)
-{
-	return event == EV_LLC_REFERENCES || event == EV_LLC_MISSES;
-}
-
 void pmu_refresh(struct pmu *pmu)
 {
 	uint32_t trace = pmu->extra_trace;
@@ -36,12 +31,15 @@ void pmu_refresh(struct pmu *pmu)
 			continue;
 		pmu->running |= BIT(slot);
 		trace |= SIM_TRACE_INSNS;
-		if (needs_memory_trace(counting->event))
+		if (is_memory_event(counting->event))
 			trace |= SIM_TRACE_MEMORY;
 	}
 	pmu->lbr.is_recording = lbr_should_record(pmu);
 	if (pmu->lbr.is_recording)
 		trace |= SIM_TRACE_INSNS;
+	if (machine.uncore_is_counting)
+		trace |= SIM_TRACE_INSNS | SIM_TRACE_MEMORY;
+	pmu->traces_memory = trace & SIM_TRACE_MEMORY;
 	machine.host->set_trace(pmu->cpu, trace);
 }
 

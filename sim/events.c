@@ -1,5 +1,5 @@
-/* Event encodings. A code that is not here counts nothing. */
-#include "sim/pmu.h"
+/* Event encodings. A code that is neither here nor in cores.c counts nothing. */
+#include "sim/cores.h"
 
 struct encoding {
 	uint64_t code;
@@ -51,9 +51,15 @@ static enum sim_event amd_event(uint64_t code)
 
 enum sim_event event_of_select(uint64_t select)
 {
+	const uint64_t code = select & (SELECT_EVENT | SELECT_UMASK);
+	enum sim_event event = EV_NOTHING;
+
+	/* Zhaoxin has Intel's registers, but none of its codes. */
 	if (machine.profile.vendor == SIM_AMD)
-		return amd_event(select & (SELECT_EVENT | SELECT_UMASK | SELECT_AMD_EVENT_HIGH));
-	return intel_event(select & (SELECT_EVENT | SELECT_UMASK | SELECT_UMASK2));
+		event = amd_event(code | (select & SELECT_AMD_EVENT_HIGH));
+	else if (!machine.profile.vendor_id)
+		event = intel_event(code | (select & SELECT_UMASK2));
+	return event != EV_NOTHING ? event : core_event_of_select(select);
 }
 
 enum sim_event event_of_fixed_counter(uint32_t index)

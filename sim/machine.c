@@ -1,4 +1,5 @@
 /* Builds the model from its layers, and hands the emulator's calls to the right CPU. */
+#include "sim/cores.h"
 #include "sim/fault.h"
 #include "sim/noise.h"
 
@@ -26,12 +27,25 @@ struct pmu_ops machine_wrap(const struct pmu_ops *wrapper)
 	WRAP(signal);
 	WRAP(branch);
 	WRAP(sample);
+	WRAP(bridge_read);
+	WRAP(bridge_write);
+	WRAP(gmch_read);
+	WRAP(gmch_write);
 #undef WRAP
 	return inner;
 }
 
+uint64_t machine_time(uint32_t cpu)
+{
+	struct sim_registers registers;
+
+	machine.host->read_registers(cpu, &registers);
+	return registers.tsc;
+}
+
 static void on_reset(uint32_t cpu, bool is_init)
 {
+	machine.present_cpus |= BIT(cpu);
 	machine.ops.reset(&machine.cpus[cpu], is_init);
 }
 
@@ -97,28 +111,24 @@ static void on_access(uint32_t cpu, enum sim_access kind, uint64_t linear, uint6
 
 static enum sim_answer on_bridge_read(uint8_t offset, uint32_t *value)
 {
-	(void)offset;
-	*value = 0;
-	return SIM_NOT_MINE;
+	return machine.ops.bridge_read(offset, value);
 }
 
 static enum sim_answer on_bridge_write(uint8_t offset, uint32_t value)
 {
-	(void)offset;
-	(void)value;
-	return SIM_NOT_MINE;
+	return machine.ops.bridge_write(offset, value);
 }
 
 static void *state(size_t *size)
 {
-	*size = sizeof(machine.cpus);
-	return machine.cpus;
+	*size = sizeof(machine) - offsetof(struct machine, cpus);
+	return (char *)&machine + offsetof(struct machine, cpus);
 }
 
 static void restored(void)
 {
 	for_each_in(pmu, machine.cpus)
-		if (pmu->running || pmu->lbr.is_recording)
+		if (pmu->running || pmu->lbr.is_recording || pmu->traces_memory)
 			pmu_refresh(pmu);
 }
 
@@ -160,6 +170,10 @@ sim_attach(const struct sim_host *host, const struct sim_options *options)
 	machine_wrap(&counting_ops);
 	lbr_attach();
 	pebs_attach();
+	memory_attach();
+	cores_attach();
+	uncore_attach();
+	gmch_attach();
 	if (options->filtered_events && !filter_attach(options->filtered_events))
 		return NULL;
 	if (options->noisy)

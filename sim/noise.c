@@ -110,6 +110,7 @@ static void noisy_vm_exit(struct pmu *pmu)
 static void noisy_resume(struct pmu *pmu, uint8_t cpl)
 {
 	exact.resume(pmu, cpl);
+	memory_disturb(pmu, below(8));
 	add_events(pmu, cpl, machine.profile.entry_adds_instruction,
 		   machine.profile.entry_adds_branch, 20 + below(400));
 }
@@ -175,6 +176,8 @@ static void noisy_count(struct pmu *pmu, uint32_t slot, const struct activity *a
 	/* A prefetcher that beats all but a flush, and a predictor that sees loops end. */
 	if (habits.never_misses && activity->insn) {
 		if (event == EV_LLC_MISSES && !cpus[pmu->cpu].has_flushed)
+			return;
+		if ((event == EV_L1D_MISSES || event == EV_L1I_MISSES) && below(2))
 			return;
 		if (event == EV_MISPREDICTS && activity->insn->branch == SIM_BRANCH_NOT_TAKEN)
 			return;

@@ -6,7 +6,6 @@
 #define INSTRUCTION_CYCLES 2
 #define BRANCH_CYCLES 3
 #define MISPREDICT_CYCLES 12
-#define MISS_CYCLES 40
 #define INTERRUPT_CYCLES 30
 #define SLOTS_PER_CYCLE 4
 
@@ -97,22 +96,6 @@ static void wake(struct pmu *pmu, uint64_t ticks)
 	(void)ticks;
 }
 
-static void access_memory(struct pmu *pmu, enum sim_access kind, uint64_t linear, uint64_t physical)
-{
-	uint32_t *events = pmu->pending.events;
-
-	(void)linear;
-	if (kind == SIM_ACCESS_FLUSH_LINE)
-		cache_flush_line(&pmu->cache, physical);
-	if (kind != SIM_ACCESS_LOAD && kind != SIM_ACCESS_STORE)
-		return;
-	if (!cache_touch(&pmu->cache, physical)) {
-		events[EV_LLC_REFERENCES]++;
-		events[EV_LLC_MISSES]++;
-		events[EV_CYCLES] += MISS_CYCLES;
-	}
-}
-
 static void vm_exit(struct pmu *pmu)
 {
 	pmu->in_guest = false;
@@ -135,7 +118,6 @@ const struct pmu_ops pipeline_ops = {
 	.retire = retire,
 	.interrupt = take_interrupt,
 	.wake = wake,
-	.access = access_memory,
 	.vm_exit = vm_exit,
 	.resume = resume,
 };

@@ -3,11 +3,12 @@
 #define SIM_PMU_H
 
 #include "lib/x86/pmu_regs.h"
-#include "sim/cache.h"
+#include "sim/gmch.h"
 #include "sim/lbr.h"
 #include "sim/pebs.h"
 #include "sim/profile.h"
 #include "sim/sim.h"
+#include "sim/uncore.h"
 
 /* Counters are indexed by their bit in the global registers. */
 #define COUNTER_SLOTS 40
@@ -19,8 +20,16 @@ enum sim_event {
 	EV_INSTRUCTIONS,
 	EV_REFERENCE,
 	EV_TSC,
+	/* Those that need memory accesses traced. */
 	EV_LLC_REFERENCES,
 	EV_LLC_MISSES,
+	EV_L1I_MISSES,
+	EV_L1D_MISSES,
+	EV_ITLB_MISSES,
+	EV_DTLB_MISSES,
+	EV_LOADS,
+	EV_LOADS_AND_STORES,
+	/* The rest. */
 	EV_BRANCHES,
 	EV_CONDITIONAL_BRANCHES,
 	EV_MISPREDICTS,
@@ -33,6 +42,11 @@ enum sim_event {
 	EV_BACKEND_BOUND,
 	EV_COUNT,
 };
+
+static inline bool is_memory_event(enum sim_event event)
+{
+	return event >= EV_LLC_REFERENCES && event <= EV_LOADS_AND_STORES;
+}
 
 #define METRIC_PARTS 4
 
@@ -71,9 +85,10 @@ struct pmu {
 	bool in_guest, svme;
 	uint32_t reference_remainder;
 	uint8_t branch_history[256];
-	struct cache cache;
 	struct lbr lbr;
 	struct pebs pebs;
+	bool traces_memory;
+	struct core_caches caches;
 	struct activity pending; /* memory events of the instruction in flight */
 };
 
@@ -99,6 +114,11 @@ struct pmu_ops {
 	/* A branch while the LBR is recording, and an event that PEBS samples. */
 	void (*branch)(struct pmu *pmu, const struct branch *branch);
 	void (*sample)(struct pmu *pmu, const struct sample *sample);
+	/* The host bridge's configuration space, and the chipset's registers behind it. */
+	enum sim_answer (*bridge_read)(uint8_t offset, uint32_t *value);
+	enum sim_answer (*bridge_write)(uint8_t offset, uint32_t value);
+	uint32_t (*gmch_read)(uint8_t reg);
+	void (*gmch_write)(uint8_t reg, uint32_t value);
 };
 
 struct machine {
@@ -107,13 +127,21 @@ struct machine {
 	bool plays_hypervisor;
 	/* The model, wrapped by any noise and then by any fault. */
 	struct pmu_ops ops;
+	/* From here on is the state of a saved machine, which holds no pointers. */
 	struct pmu cpus[SIM_MAX_CPUS];
+	uint32_t present_cpus;
+	struct node nodes[SIM_NODES];
+	bool uncore_is_counting;
+	struct gmch gmch;
 };
 
 extern struct machine machine;
 
 /* Replaces each entry point of machine.ops that @wrapper has, and returns the old ones. */
 struct pmu_ops machine_wrap(const struct pmu_ops *wrapper);
+
+/* That CPU's TSC. */
+uint64_t machine_time(uint32_t cpu);
 
 static inline uint64_t counter_slots(void)
 {
@@ -139,7 +167,7 @@ extern const struct pmu_ops intel_ops, amd_ops;
 void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
 void cpuid_set_signature(struct sim_cpuid *answer);
 
-/* From instructions to events: retire, interrupt, wake, access, vm_exit and resume. */
+/* From instructions to events: retire, interrupt, wake, vm_exit and resume. */
 extern const struct pmu_ops pipeline_ops;
 
 /* From events to counts and interrupts: count, overflow and signal. */

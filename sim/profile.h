@@ -19,9 +19,19 @@ enum lbr_style {
 	LBR_AMD,
 };
 
+#define SIM_NODES 2
+
+struct uncore_profile {
+	uint8_t df_counters, l3_counters, counters_per_umc;
+	/* The populated memory channels of each node. */
+	uint16_t channels[SIM_NODES];
+};
+
 struct profile {
 	struct sim_profile_info info;
 	enum sim_vendor vendor;
+	/* CPUID's 12 letters, for a maker that follows that vendor's design; else NULL. */
+	const char *vendor_id;
 	uint8_t family;
 	uint8_t model;
 	/* Intel's version, or 2 for AMD's PerfMonV2. */
@@ -44,6 +54,11 @@ struct profile {
 	/* Atom errata, which noise brings out: a VM entry counts as these events. */
 	bool entry_adds_instruction;
 	bool entry_adds_branch;
+	/* Status bits can be cleared only while the global control is not 0. */
+	bool clear_needs_enable;
+	struct uncore_profile uncore;
+	/* The PCI device and vendor of a host bridge with chipset counters, or 0. */
+	uint32_t bridge_id;
 };
 
 const struct profile *profile_find(const char *name);

@@ -3,6 +3,8 @@
 #include "lib/x86/pmu_caps.h"
 
 #define MAX_FIXED_COUNTERS 8 /* FIXED_CTR_CTRL has no room for more */
+#define P6_COUNTERS 2
+#define P6_COUNTER_WIDTH 40
 #define CPUID_7_EDX_TSX_DISABLED (BIT(11) | BIT(13))
 /* Uncore, trace and enclave bits, which come and go with the model. */
 #define STATUS_MODEL_SPECIFIC BITS(61, 54)
@@ -42,7 +44,8 @@ static struct enumeration enumerate(struct pmu_caps *caps)
 	}
 	/* The first Core 2 steppings have three 40-bit fixed counters, and say that they have none.
 	 */
-	if (caps->version == 2 && caps->family == 6 && caps->model == 0xf && !caps->is_virtual) {
+	if (caps->version == 2 && caps->maker == MAKER_INTEL && caps->family == 6 &&
+	    caps->model == 0xf && !caps->is_virtual) {
 		found.fixed = low_bits(3);
 		found.fixed_width = 40;
 	}
@@ -175,6 +178,17 @@ static bool has_overcount_erratum(const struct pmu_caps *caps)
 	return false;
 }
 
+/* CPUID does not describe these counters, and no hypervisor offers them. */
+static bool discover_p6(struct pmu_caps *caps)
+{
+	caps->is_p6 = caps->maker == MAKER_INTEL && caps->family == 6 && !caps->is_virtual &&
+		      (caps->model <= 0x0d || caps->model == 0x15);
+	for (uint32_t i = 0; caps->is_p6 && i < P6_COUNTERS; i++)
+		caps_add_alias(caps_add_counter(caps, false, i, P6_COUNTER_WIDTH),
+			       (struct alias){ ALIAS_LEGACY, MSR_PMC(i), MSR_PERFEVTSEL(i), true });
+	return caps->is_p6;
+}
+
 void intel_discover(struct pmu_caps *caps)
 {
 	static const uint16_t codes[EVENT_COUNT] = {
@@ -188,7 +202,8 @@ void intel_discover(struct pmu_caps *caps)
 		rdmsr_safe(MSR_PERF_CAPABILITIES, &caps->capabilities);
 	}
 	if (!caps->version) {
-		caps->absence = "CPUID leaf 0xA reports version 0";
+		if (!discover_p6(caps))
+			caps->absence = "CPUID leaf 0xA reports version 0";
 		return;
 	}
 	caps->reserved_bits_fault = caps->pmi_masks_lvtpc = true;

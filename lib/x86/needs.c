@@ -1,8 +1,19 @@
 #include "lib/x86/needs.h"
 #include "lib/cmdline.h"
 #include "lib/platform.h"
+#include "lib/x86/generic.h"
+#include "lib/x86/gmch.h"
 #include "lib/x86/lbr.h"
 #include "lib/x86/pebs.h"
+
+static const char *gmch_absence(void)
+{
+	static struct units units;
+
+	units.count = 0;
+	gmch_driver.probe(&units);
+	return units.absence;
+}
 
 const char *platform_unmet_need(uint64_t needs)
 {
@@ -38,8 +49,14 @@ const char *platform_unmet_need(uint64_t needs)
 	};
 
 	/* Unless that was the point of the run, nothing may pass on a machine that lost its PMU. */
-	if (caps->absence && (needs || !cmdline_lists("expect", "no-pmu")))
+	if (caps->absence && ((needs & ~NEEDS_GMCH) || !cmdline_lists("expect", "no-pmu")))
 		return "no PMU";
+	if (needs & NEEDS_KNOWN_CORE)
+		return generic_unknown_reason();
+	if (caps->is_p6)
+		return "needs an architectural PMU";
+	if (needs & NEEDS_GMCH)
+		return gmch_absence();
 	for_each_in(row, table)
 		if ((needs & row->need) && !row->is_met)
 			return row->reason;

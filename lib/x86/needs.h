@@ -1,4 +1,4 @@
-/* The features that a check can ask for. Each implies a PMU. */
+/* The features that a check can ask for. Each but NEEDS_GMCH implies a PMU. */
 #ifndef LIB_X86_NEEDS_H
 #define LIB_X86_NEEDS_H
 
@@ -22,6 +22,8 @@ enum need {
 	NEEDS_SVM = 1 << 15,
 	NEEDS_LBR = 1 << 16,
 	NEEDS_PEBS = 1 << 17,
+	NEEDS_KNOWN_CORE = 1 << 28,
+	NEEDS_GMCH = 1 << 29,
 };
 
 #endif

@@ -93,8 +93,14 @@ uint64_t pmu_overflowed_counters(void)
 
 void pmu_acknowledge(uint64_t bits)
 {
+	const uint64_t enables = pmu()->clear_needs_enable ? pmu_enables() : 0;
+
+	if (pmu()->clear_needs_enable)
+		pmu_reset_enables();
 	if (pmu()->status_clear.msr)
 		wrmsr(pmu()->status_clear.msr, bits);
+	if (pmu()->clear_needs_enable)
+		pmu_set_enables(enables);
 }
 
 void pmu_clear_status(void)
@@ -123,8 +129,8 @@ void pmu_reset(void)
 	if (caps->freeze != FREEZE_NONE)
 		wrmsr_safe(MSR_DEBUGCTL, 0);
 	if (caps->status_msr) {
+		wrmsr_safe(caps->global_control.msr, caps->counter_bits);
 		if (rdmsr_safe(caps->status_msr, &status) == NO_FAULT && status)
 			wrmsr_safe(caps->status_clear.msr, status & caps->status_clear.writable);
-		wrmsr_safe(caps->global_control.msr, caps->counter_bits);
 	}
 }

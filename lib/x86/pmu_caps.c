@@ -69,6 +69,23 @@ bool caps_host_cpu(uint32_t *family, uint32_t *model)
 	return true;
 }
 
+static enum maker maker_of(const char *vendor_id)
+{
+	static const struct {
+		const char *id;
+		enum maker maker;
+	} makers[] = {
+		{ "GenuineIntel", MAKER_INTEL },   { "AuthenticAMD", MAKER_AMD },
+		{ "HygonGenuine", MAKER_HYGON },   { "  Shanghai  ", MAKER_ZHAOXIN },
+		{ "CentaurHauls", MAKER_ZHAOXIN },
+	};
+
+	for_each_in(row, makers)
+		if (span_is(span_of(vendor_id), row->id))
+			return row->maker;
+	return MAKER_OTHER;
+}
+
 static void identify(struct pmu_caps *caps)
 {
 	const struct cpuid id = cpuid_raw(0, 0), features = cpuid_raw(1, 0);
@@ -79,8 +96,9 @@ static void identify(struct pmu_caps *caps)
 
 		caps->vendor_id[i] = (char)(letter >= ' ' && letter <= '~' ? letter : '?');
 	}
+	caps->maker = maker_of(caps->vendor_id);
 	caps->vendor =
-		span_is(span_of(caps->vendor_id), "AuthenticAMD") ? VENDOR_AMD : VENDOR_INTEL;
+		caps->maker == MAKER_AMD || caps->maker == MAKER_HYGON ? VENDOR_AMD : VENDOR_INTEL;
 	caps->stepping = FIELD(features.eax, 3, 0);
 	caps->model = FIELD(features.eax, 7, 4);
 	caps->family = FIELD(features.eax, 11, 8);
@@ -101,16 +119,21 @@ static void probe_hypervisor(struct pmu_caps *caps)
 	caps->ignores_unknown_msrs = rdmsr_safe(MSR_THAT_CANNOT_EXIST, &value) == NO_FAULT;
 }
 
-static bool is_filtered(const struct pmu_caps *caps, enum event event)
+bool caps_denies_code(uint64_t code)
 {
-	uint64_t code;
+	uint64_t listed;
 
 	for (struct span value = { 0 }; cmdline_next("filtered", &value);)
 		for (struct span rest = value; rest.length;)
-			if (span_number(span_split(&rest, ','), &code) &&
-			    code == caps->event_codes[event])
+			if (span_number(span_split(&rest, ','), &listed) && listed == code)
 				return true;
-	return cmdline_lists("filtered", event_name(event));
+	return false;
+}
+
+static bool is_filtered(const struct pmu_caps *caps, enum event event)
+{
+	return caps_denies_code(caps->event_codes[event]) ||
+	       cmdline_lists("filtered", event_name(event));
 }
 
 static void assign_events(struct pmu_caps *caps)
@@ -140,6 +163,8 @@ void pmu_discover(struct pmu_caps *caps)
 	probe_hypervisor(caps);
 	if (caps->vendor == VENDOR_AMD)
 		amd_discover(caps);
+	else if (caps->maker == MAKER_ZHAOXIN)
+		zhaoxin_discover(caps);
 	else
 		intel_discover(caps);
 	assign_events(caps);
@@ -149,6 +174,8 @@ void pmu_discover(struct pmu_caps *caps)
 
 static const char *generation(const struct pmu_caps *caps)
 {
+	if (caps->is_p6)
+		return "intel p6";
 	if (caps->vendor == VENDOR_INTEL)
 		return label("intel version %u", caps->version);
 	if (caps->version)

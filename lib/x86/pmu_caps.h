@@ -4,11 +4,13 @@
 
 #include <stdbool.h>
 
+#include "lib/x86/cores.h"
 #include "lib/x86/events.h"
 #include "lib/x86/pmu_regs.h"
 
 #define MAX_COUNTERS 48
 
+/* Whose design the PMU follows. Hygon's is AMD's, and Zhaoxin's is Intel's. */
 enum vendor {
 	VENDOR_INTEL,
 	VENDOR_AMD,
@@ -64,12 +66,15 @@ enum freeze_style {
 
 struct pmu_caps {
 	enum vendor vendor;
+	enum maker maker;
 	char vendor_id[13];
 	uint32_t family, model, stepping;
 	/* Why there is no PMU, or NULL. */
 	const char *absence;
 	/* Intel's version, or 2 for AMD's PerfMonV2 and 0 before it. */
 	uint8_t version;
+	/* From before the architectural PMU, so that only the generic events apply. */
+	bool is_p6;
 
 	/* General counters come first. */
 	struct counter counters[MAX_COUNTERS];
@@ -95,6 +100,8 @@ struct pmu_caps {
 	enum freeze_style freeze;
 	bool reserved_bits_fault;
 	bool pmi_masks_lvtpc;
+	/* Status bits can be cleared only while the global enables are on. */
+	bool clear_needs_enable;
 	bool has_tsx, has_rtm;
 	/* Errata: VM entries add an unknown few instructions and branches. */
 	bool exits_overcount;
@@ -109,13 +116,16 @@ void pmu_discover(struct pmu_caps *caps);
 void pmu_describe(const struct pmu_caps *caps);
 const char *alias_name(const struct alias *alias);
 
-/* For the two vendors' parts of discovery. */
+/* For the vendors' parts of discovery. */
 void intel_discover(struct pmu_caps *caps);
 void amd_discover(struct pmu_caps *caps);
+void zhaoxin_discover(struct pmu_caps *caps);
 struct counter *caps_add_counter(struct pmu_caps *caps, bool is_fixed, uint32_t index,
 				 uint32_t width);
 void caps_add_alias(struct counter *counter, struct alias alias);
 void caps_add_event(struct pmu_caps *caps, enum event event, uint64_t code);
+/* Whether filtered= lists this event code. */
+bool caps_denies_code(uint64_t code);
 /* The host's family and model, if the runner gave them. */
 bool caps_host_cpu(uint32_t *family, uint32_t *model);
 

@@ -1,0 +1,68 @@
+#include "lib/x86/generic.h"
+#include "lib/cmdline.h"
+
+#define CPUID_CORE_TYPE 0x1a
+#define CPUID_7_EDX_HYBRID BIT(15)
+
+static const struct core *this_core(void)
+{
+	const struct pmu_caps *caps = pmu();
+	enum core_type type = FIELD(cpuid(CPUID_CORE_TYPE, 0).eax, 31, 24);
+
+	/* A hybrid model sold with performance cores alone. A guest cannot tell that from hiding.
+	 */
+	if (!type && !caps->is_virtual && !(cpuid(7, 0).edx & CPUID_7_EDX_HYBRID))
+		type = CORE_TYPE_PERFORMANCE;
+	return core_find(caps->maker, caps->family, caps->model, type);
+}
+
+const char *generic_unknown_reason(void)
+{
+	const struct pmu_caps *caps = pmu();
+	uint32_t family, model;
+
+	/* A guest can be shown any model, and only the real one decides what a code means. */
+	if (caps_host_cpu(&family, &model)) {
+		if (family != caps->family || model != caps->model)
+			return "needs the host's CPU model (-cpu host)";
+	} else if (caps->is_virtual) {
+		return "needs host_cpu=FAMILY:MODEL to confirm the CPU model";
+	}
+	return this_core() ? NULL : "no event codes are known for this CPU model";
+}
+
+struct encoding generic_encoding(enum generic_event event)
+{
+	const struct core *core = this_core();
+	const struct encoding encoding = core->events[event], none = { 0 };
+	const bool is_architectural =
+		event == GENERIC_LLC_MISS && pmu()->vendor == VENDOR_INTEL && pmu()->version;
+
+	if (caps_denies_code(encoding.code & (SELECT_EVENT | SELECT_UMASK)) ||
+	    (event == GENERIC_LLC_MISS &&
+	     cmdline_lists("filtered", event_name(EVENT_LLC_MISSES)))) {
+		skip("the host filters this event");
+		return none;
+	}
+	if (is_architectural && !(pmu()->events & BIT(EVENT_LLC_MISSES))) {
+		skip("CPUID does not offer this event");
+		return none;
+	}
+	if (!encoding.counters)
+		skip("this core has no such event");
+	return encoding;
+}
+
+int64_t generic_count(const struct counter *c, struct encoding encoding, struct run run)
+{
+	const uint64_t select = encoding.code | SELECT_RINGS;
+	const struct selection both[] = { { c, select },
+					  { pmu()->counters, select | SELECT_ENABLE } };
+
+	if (!pmu()->is_p6 || !c->index)
+		return count_least(c, select | SELECT_ENABLE, run, 1);
+	/* P6's second counter has no enable bit, and runs with the first. */
+	counter_write(c, 0);
+	execute_counted(both, ARRAY_SIZE(both), run);
+	return (int64_t)counter_read(c);
+}

@@ -1,0 +1,160 @@
+/* Bugs in AMD's uncore, as a hypervisor that advertises it might have them. */
+#include "sim/faults/common.h"
+
+#define DF_CONTROL(i) (MSR_DF_BASE + 2 * (i))
+#define L3_CONTROL(i) (MSR_L3_BASE + 2 * (i))
+#define UMC_CONTROL(i) (MSR_UMC_BASE + 2 * (i))
+#define COUNT_OF(control) ((control) + 1)
+#define UMC_REGISTERS (2 * UNCORE_MAX_COUNTERS)
+
+static bool is_umc(uint32_t msr)
+{
+	return msr - MSR_UMC_BASE < UMC_REGISTERS;
+}
+
+/* .msr, or without one every UMC's control registers. */
+static bool is_afflicted_control(uint32_t msr)
+{
+	return fault->msr ? msr == fault->msr : is_umc(msr) && msr % 2 == 0;
+}
+
+/* A control register that reads back as written, while the counter obeys something else. */
+static uint64_t as_written[SIM_NODES][UMC_REGISTERS];
+
+static enum sim_answer read_as_written(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	const enum sim_answer answer = sound.rdmsr(pmu, msr, value);
+
+	if (is_afflicted_control(msr))
+		*value = as_written[node_of(pmu)][msr % UMC_REGISTERS];
+	return answer;
+}
+
+#define MISPROGRAM(name, obeyed)                                                   \
+	static enum sim_answer name(struct pmu *pmu, uint32_t msr, uint64_t value) \
+	{                                                                          \
+		if (!is_afflicted_control(msr))                                    \
+			return sound.wrmsr(pmu, msr, value);                       \
+		as_written[node_of(pmu)][msr % UMC_REGISTERS] = value;             \
+		return sound.wrmsr(pmu, msr, obeyed);                              \
+	}
+#define OBEYS(wrapper) .ops.wrmsr = (wrapper), .ops.rdmsr = read_as_written
+
+MISPROGRAM(bits_unheeded, value & ~fault->bits)
+MISPROGRAM(bit_22_enables, value | (value & UNCORE_ENABLE ? UMC_ENABLE : 0))
+MISPROGRAM(any_event_enables, value | (value ? UNCORE_ENABLE : 0))
+MISPROGRAM(directions_swapped, FIELD(value, 9, 8) ? value ^ (UMC_READS | UMC_WRITES) : value)
+MISPROGRAM(both_means_reads, FIELD(value, 9, 8) ? value : value | UMC_READS)
+
+/* Defines wrappers that send an access to another address. */
+#define REDIRECT(name, address)                                                            \
+	static enum sim_answer name##_read(struct pmu *pmu, uint32_t msr, uint64_t *value) \
+	{                                                                                  \
+		return sound.rdmsr(pmu, address, value);                                   \
+	}                                                                                  \
+	static enum sim_answer name##_write(struct pmu *pmu, uint32_t msr, uint64_t value) \
+	{                                                                                  \
+		return sound.wrmsr(pmu, address, value);                                   \
+	}
+#define REDIRECTS(name) .ops.rdmsr = name##_read, .ops.wrmsr = name##_write
+
+/* Each UMC sits where its number in the mask says, and the gaps hold nothing. */
+static uint32_t address_by_number(const struct pmu *pmu, uint32_t msr)
+{
+	const uint32_t span = 2 * machine.profile.uncore.counters_per_umc;
+	const uint32_t mask = machine.profile.uncore.channels[node_of(pmu)];
+	const uint32_t number = (msr - MSR_UMC_BASE) / span;
+
+	if (!(mask & BIT(number)))
+		return MSR_UMC_BASE + UMC_REGISTERS;
+	return msr - (number - __builtin_popcount(mask & low_bits(number))) * span;
+}
+
+REDIRECT(by_number, is_umc(msr) ? address_by_number(pmu, msr) : msr)
+REDIRECT(pair_aliased, msr - fault->msr < 2 ? msr - fault->amount : msr)
+
+static enum sim_answer umc_wraps(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	const enum sim_answer answer = sound.rdmsr(pmu, msr, value);
+
+	if (is_umc(msr) && msr % 2 && (*value & UMC_OVERFLOW))
+		*value = UMC_OVERFLOW | 1;
+	return answer;
+}
+
+static enum sim_answer count_saturates(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	const enum sim_answer answer = sound.rdmsr(pmu, msr, value);
+
+	if (msr == fault->msr && *value < as_written[0][0])
+		*value = low_bits(UNCORE_WIDTH);
+	return answer;
+}
+
+static enum sim_answer remember_count(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	if (msr == fault->msr)
+		as_written[0][0] = value;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+static enum sim_answer rdpmc_index_shifted(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+					   uint64_t *value)
+{
+	const bool is_hit = (uint32_t)rcx >= fault->slot && (uint32_t)rcx < fault->slot + 4;
+
+	return sound.rdpmc(pmu, is_hit ? rcx + fault->amount : rcx, cpl, pce, value);
+}
+
+FAULT("df-advertised-but-absent", "uncore.advertised", "amd-core",
+      "CPUID offers data fabric counters whose MSRs fault",
+      FLIPS_CPUID(CPUID_AMD_FEATURES, 0, ecx, CPUID_AMD_ECX_DF_COUNTERS));
+FAULT("l3-advertised-but-absent", "uncore.advertised", "amd-core",
+      "CPUID offers L3 counters whose MSRs fault",
+      FLIPS_CPUID(CPUID_AMD_FEATURES, 0, ecx, CPUID_AMD_ECX_L3_COUNTERS));
+FAULT("umc-mask-one-too-many", "uncore.advertised", "amd-v2",
+      "The active-UMC mask has a UMC that the counter total leaves out",
+      FLIPS_CPUID(CPUID_AMD_PERFMON, 0, ecx, BIT(0)));
+FAULT("umc-addressed-by-number", "uncore.advertised", "amd-v2",
+      "UMC registers follow the gaps of a sparse mask", REDIRECTS(by_number));
+FAULT("df-count-32-bits", "uncore.registers", "amd-v2", "Fabric counter 11 holds only 32 bits",
+      .ops.wrmsr = write_drops_bits, .msr = COUNT_OF(DF_CONTROL(11)), .bits = BITS(63, 32));
+FAULT("umc-direction-reads-zero", "uncore.registers", "amd-v2",
+      "One UMC control does not read back its direction", .ops.rdmsr = read_drops_bits,
+      .msr = UMC_CONTROL(6), .bits = UMC_READS | UMC_WRITES);
+FAULT("umc-enabled-by-bit-22", "uncore.enable", "amd-v2",
+      "The other units' enable bit also starts a UMC counter", OBEYS(bit_22_enables));
+FAULT("umc-enable-unheeded", "uncore.enable", "amd-v2",
+      "Bit 31 does not start the last UMC counter", OBEYS(bits_unheeded), .msr = UMC_CONTROL(15),
+      .bits = UMC_ENABLE);
+FAULT("l3-runs-while-disabled", "uncore.enable", "hygon",
+      "L3 counter 4 runs whenever it has an event", OBEYS(any_event_enables), .msr = L3_CONTROL(4));
+FAULT("l3-slice-bits-dropped", "uncore.traffic", "amd-v2", "L3 counter 1 loses its all-slices bit",
+      OBEYS(bits_unheeded), .msr = L3_CONTROL(1), .bits = L3_ALL_SLICES);
+FAULT("df-umask-high-dropped", "uncore.traffic", "amd-v2",
+      "Fabric counter 9 loses the upper bits of its unit mask", OBEYS(bits_unheeded),
+      .msr = DF_CONTROL(9), .bits = BITS(27, 24));
+FAULT("umc-event-bit-3-dropped", "uncore.traffic", "amd-v2", "UMC counters lose bit 3 of the event",
+      OBEYS(bits_unheeded), .bits = BIT(3));
+FAULT("umc-directions-swapped", "uncore.umc-direction", "amd-v2",
+      "UMC counters take reads for writes", OBEYS(directions_swapped));
+FAULT("umc-direction-unheeded", "uncore.umc-direction", "amd-v2",
+      "One UMC counter counts both directions whatever its mask", OBEYS(bits_unheeded),
+      .msr = UMC_CONTROL(9), .bits = UMC_READS | UMC_WRITES);
+FAULT("umc-both-means-reads", "uncore.umc-direction", "amd-v2",
+      "With no direction mask, UMC counters miss the writes", OBEYS(both_means_reads));
+FAULT("umc-counter-shared", "uncore.independent", "amd-v2",
+      "The second UMC's last counter is the first UMC's", REDIRECTS(pair_aliased),
+      .msr = UMC_CONTROL(7), .amount = UMC_CONTROL(7) - UMC_CONTROL(3));
+FAULT("df-counter-aliased", "uncore.independent", "amd-v2", "Fabric counter 8 is counter 0",
+      REDIRECTS(pair_aliased), .msr = DF_CONTROL(8), .amount = DF_CONTROL(8) - DF_CONTROL(0));
+FAULT("l3-saturates", "uncore.wrap", "amd-v2", "L3 counter 5 saturates as a UMC's does",
+      .ops.rdmsr = count_saturates, .ops.wrmsr = remember_count, .msr = COUNT_OF(L3_CONTROL(5)));
+FAULT("umc-wraps", "uncore.umc-saturation", "amd-v2", "UMC counters wrap as the others do",
+      .ops.rdmsr = umc_wraps);
+FAULT("umc-overflow-bit-hidden", "uncore.umc-saturation", "amd-v2",
+      "One UMC counter is cut to 48 bits, without its overflow bit", .ops.rdmsr = read_drops_bits,
+      .msr = COUNT_OF(UMC_CONTROL(2)), .bits = UMC_OVERFLOW);
+FAULT("rdpmc-df-follows-l3", "uncore.rdpmc", "amd-v2",
+      "RDPMC's indexes from 16 start again at fabric counter 0", .ops.rdpmc = rdpmc_index_shifted,
+      .slot = RDPMC_MORE_DF, .amount = RDPMC_DF - RDPMC_MORE_DF);

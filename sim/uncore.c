@@ -1,0 +1,225 @@
+#include "sim/pmu.h"
+
+#define CPUS_PER_NODE 2
+#define LINES_PER_STRIPE 4
+#define TICKS_PER_UMC_CLOCK 2
+
+#define UMC_CLOCKS 0x00
+#define UMC_CAS 0x0a
+#define L3_LOOKUP_STATE 0x04
+#define L3_STATE_MISS 0x01
+#define L3_STATE_HIT 0xfe
+/* The channel's number goes above these six bits. */
+#define DF_ZEN1_DRAM_REQUESTS 0x07
+#define DF_ZEN4_DATA_BEATS 0x1f
+
+static const struct profile *const profile = &machine.profile;
+static struct pmu_ops core;
+
+uint32_t node_of(const struct pmu *pmu)
+{
+	return profile->uncore.channels[1] ? pmu->cpu / CPUS_PER_NODE % SIM_NODES : 0;
+}
+
+static uint32_t counters_in(uint32_t node, enum uncore_kind kind)
+{
+	if (kind == UNCORE_UMC)
+		return profile->uncore.counters_per_umc *
+		       __builtin_popcount(profile->uncore.channels[node]);
+	return kind == UNCORE_DF ? profile->uncore.df_counters : profile->uncore.l3_counters;
+}
+
+static bool is_enabled(enum uncore_kind kind, const struct uncore_counter *counter)
+{
+	return counter->control & (kind == UNCORE_UMC ? UMC_ENABLE : UNCORE_ENABLE);
+}
+
+#define for_each_enabled(counter, node, kind)                                          \
+	for (struct uncore_counter *counter = machine.nodes[node].counters[kind],      \
+				   *counter##_end = counter + counters_in(node, kind); \
+	     counter < counter##_end; counter++)                                       \
+		if (is_enabled(kind, counter))
+
+static void add_wrapping(struct uncore_counter *counter, uint64_t amount)
+{
+	counter->count = (counter->count + amount) & low_bits(UNCORE_WIDTH);
+}
+
+static void add_saturating(struct uncore_counter *counter, uint64_t amount)
+{
+	counter->count += amount;
+	if (counter->count >= UMC_OVERFLOW)
+		counter->count = UMC_OVERFLOW | low_bits(UNCORE_WIDTH);
+}
+
+/* Clocks need no tracing: they catch up whenever a register is touched. */
+static void catch_up(const struct pmu *pmu)
+{
+	struct node *node = &machine.nodes[node_of(pmu)];
+	const uint64_t now = machine_time(pmu->cpu) / TICKS_PER_UMC_CLOCK;
+
+	for_each_enabled(counter, node_of(pmu), UNCORE_UMC)
+		if (FIELD(counter->control, 7, 0) == UMC_CLOCKS && now > node->clock)
+			add_saturating(counter, now - node->clock);
+	node->clock = now;
+}
+
+static bool l3_hears_every_core(uint64_t control)
+{
+	const uint64_t all = profile->family >= 0x19 ? L3_ALL_SLICES | L3_ALL_CORES | L3_THREADS
+						     : L3_17H_SLICES | L3_17H_THREADS;
+
+	return (control & all) == all;
+}
+
+void uncore_lookup(const struct pmu *pmu, bool hit)
+{
+	for_each_enabled(counter, node_of(pmu), UNCORE_L3)
+		if (FIELD(counter->control, 7, 0) == L3_LOOKUP_STATE &&
+		    (FIELD(counter->control, 15, 8) & (hit ? L3_STATE_HIT : L3_STATE_MISS)) &&
+		    l3_hears_every_core(counter->control))
+			add_wrapping(counter, 1);
+}
+
+static bool df_counts(uint64_t control, uint32_t channel, bool is_write)
+{
+	const uint64_t event = FIELD(control, 7, 0) | FIELD(control, 37, 32) << 8;
+	const uint64_t umask = FIELD(control, 15, 8) | FIELD(control, 27, 24) << 8;
+
+	if (profile->version >= 2)
+		return event == (channel << 6 | DF_ZEN4_DATA_BEATS) && umask == 0x7feu + is_write;
+	return event == (channel << 6 | DF_ZEN1_DRAM_REQUESTS) && umask == 0x38;
+}
+
+void uncore_transfer(uint64_t line, bool is_write)
+{
+	const uint32_t channels = profile->uncore.channels[0];
+	const uint64_t other_direction = is_write ? UMC_READS : UMC_WRITES;
+	uint32_t rank, channel;
+
+	if (!machine.uncore_is_counting)
+		return;
+	rank = line / LINES_PER_STRIPE % __builtin_popcount(channels);
+	channel = next_bit(channels, 0);
+	for (uint32_t i = 0; i < rank; i++)
+		channel = next_bit(channels, channel + 1);
+
+	for_each_enabled(counter, 0, UNCORE_DF)
+		if (df_counts(counter->control, channel, is_write))
+			add_wrapping(counter, 1);
+	for (uint32_t i = 0; i < profile->uncore.counters_per_umc; i++) {
+		struct uncore_counter *counter =
+			&machine.nodes[0]
+				 .counters[UNCORE_UMC][rank * profile->uncore.counters_per_umc + i];
+
+		if (is_enabled(UNCORE_UMC, counter) && FIELD(counter->control, 7, 0) == UMC_CAS &&
+		    !(counter->control & other_direction))
+			add_saturating(counter, 1);
+	}
+}
+
+/* Every CPU's accesses matter while any counter here is on. */
+static void update_tracing(void)
+{
+	bool is_counting = false;
+
+	for (uint32_t node = 0; node < SIM_NODES; node++)
+		for (enum uncore_kind kind = 0; kind < UNCORE_KINDS; kind++)
+			for_each_enabled(counter, node, kind)
+				is_counting = true;
+	if (is_counting == machine.uncore_is_counting)
+		return;
+	machine.uncore_is_counting = is_counting;
+	for_each_bit(cpu, machine.present_cpus)
+		pmu_refresh(&machine.cpus[cpu]);
+}
+
+struct storage {
+	uint64_t *value;
+	uint64_t writable;
+};
+
+static struct storage find_storage(const struct pmu *pmu, uint32_t msr)
+{
+	static const uint32_t bases[] = { MSR_DF_BASE, MSR_L3_BASE, MSR_UMC_BASE };
+	static const uint64_t control_bits[] = {
+		BITS(15, 0) | UNCORE_ENABLE | BITS(27, 24) | BITS(37, 32) | BITS(60, 59),
+		BITS(15, 0) | UNCORE_ENABLE | BITS(63, 42),
+		BITS(9, 0) | UMC_ENABLE,
+	};
+
+	for (enum uncore_kind kind = 0; kind < UNCORE_KINDS; kind++) {
+		const uint32_t offset = msr - bases[kind];
+		struct uncore_counter *counter;
+
+		if (offset >= 2 * counters_in(node_of(pmu), kind))
+			continue;
+		catch_up(pmu);
+		counter = &machine.nodes[node_of(pmu)].counters[kind][offset / 2];
+		return offset % 2 ? (struct storage){ &counter->count, low_bits(UNCORE_WIDTH) }
+				  : (struct storage){ &counter->control, control_bits[kind] };
+	}
+	return (struct storage){ 0 };
+}
+
+static enum sim_answer uncore_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	const struct storage storage = find_storage(pmu, msr);
+
+	if (!storage.value)
+		return core.rdmsr(pmu, msr, value);
+	*value = *storage.value;
+	return SIM_DONE;
+}
+
+static enum sim_answer uncore_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	const struct storage storage = find_storage(pmu, msr);
+
+	if (!storage.value)
+		return core.wrmsr(pmu, msr, value);
+	*storage.value = value & storage.writable;
+	update_tracing();
+	return SIM_DONE;
+}
+
+static enum sim_answer uncore_rdpmc(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+				    uint64_t *value)
+{
+	const uint32_t index = (uint32_t)rcx;
+	const enum uncore_kind kind =
+		index >= RDPMC_L3 && index < RDPMC_MORE_DF ? UNCORE_L3 : UNCORE_DF;
+	const uint32_t i = kind == UNCORE_L3	   ? index - RDPMC_L3
+			   : index < RDPMC_MORE_DF ? index - RDPMC_DF
+						   : index - RDPMC_MORE_DF + FIRST_DF_COUNTERS;
+
+	if ((cpl && !pce) || i >= counters_in(node_of(pmu), kind))
+		return core.rdpmc(pmu, rcx, cpl, pce, value);
+	*value = machine.nodes[node_of(pmu)].counters[kind][i].count;
+	return SIM_DONE;
+}
+
+static void uncore_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer)
+{
+	const uint32_t node = node_of(pmu);
+
+	core.cpuid(pmu, leaf, subleaf, answer);
+	if (leaf == CPUID_AMD_FEATURES) {
+		answer->ecx |= CPUID_AMD_ECX_DF_COUNTERS | CPUID_AMD_ECX_L3_COUNTERS;
+	} else if (leaf == CPUID_AMD_TOPOLOGY && profile->uncore.channels[1]) {
+		answer->ecx = (SIM_NODES - 1) << 8 | node;
+	} else if (leaf == CPUID_AMD_PERFMON && profile->version >= 2) {
+		answer->ebx |= counters_in(node, UNCORE_DF) << 10;
+		answer->ebx |= counters_in(node, UNCORE_UMC) << 16;
+		answer->ecx = profile->uncore.channels[node];
+	}
+}
+
+void uncore_attach(void)
+{
+	if (profile->uncore.df_counters)
+		core = machine_wrap(&(struct pmu_ops){ .cpuid = uncore_cpuid,
+						       .rdmsr = uncore_rdmsr,
+						       .wrmsr = uncore_wrmsr,
+						       .rdpmc = uncore_rdpmc });
+}
