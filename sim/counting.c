@@ -31,7 +31,8 @@ void pmu_refresh(struct pmu *pmu)
 			continue;
 		pmu->running |= BIT(slot);
 		trace |= SIM_TRACE_INSNS;
-		if (is_memory_event(counting->event))
+		/* Waiting for memory is what binds the back end. */
+		if (is_memory_event(counting->event) || counting->event == EV_BACKEND_BOUND)
 			trace |= SIM_TRACE_MEMORY;
 	}
 	pmu->lbr.is_recording = lbr_should_record(pmu);
