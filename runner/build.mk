@@ -32,3 +32,9 @@ build/asan/pmucheck: $$(SANITIZED_OBJECTS)
 
 build/asan/libpmucheck.a: $$(filter-out %/runner/main.o,$$(SANITIZED_OBJECTS))
 	rm -f $@ && ar rcsT $@ $^
+
+# For 'make standalone'. GLib's look-up of users needs a shared C library, and we never call it.
+build/static/pmucheck: $$(RUNNER_OBJECTS)
+	@mkdir -p $(@D)
+	$(HOST_CC) -static -s -o $@ $^ $$(pkg-config --static --libs $(RUNNER_PACKAGES)) \
+		2>$@.log || { cat $@.log; false; }

@@ -12,3 +12,61 @@ test-programs: all build/asan/pmucheck $(UNIT_TESTS)
 check:
 	$(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) -s test-programs
 	tests/run
+
+# Lint. A file is looked at again when its object is rebuilt, which covers its headers.
+LINTED_DIRECTORIES := lib runner sim tests x86
+FORMATTED := $(shell find $(LINTED_DIRECTORIES) -name '*.[ch]' -o -name '*.cc')
+SCRIPTS = $(shell grep -rlE '^\#(!.*sh$$| shellcheck shell=)' .ci configure run_tests.sh scripts tests x86 \
+	docs)
+TIDY_GUEST := $(filter lib/%.c x86/%.c,$(FORMATTED))
+TIDY_HOST := $(filter-out $(TIDY_GUEST),$(filter %.c,$(FORMATTED)))
+TIDY := clang-tidy --quiet
+
+build/lint/host/%.tidy: build/asan/%.o .clang-tidy
+	@mkdir -p $(@D)
+	$(TIDY) $*.c -- -std=gnu11 -I. $(RUNNER_CFLAGS) 2>$@.log || { cat $@.log; false; }
+	@touch $@
+
+build/lint/guest/%.tidy: build/guest/x86_64/%.c.o .clang-tidy
+	@mkdir -p $(@D)
+	$(TIDY) $*.c -- -std=gnu11 -I. -ffreestanding 2>$@.log || { cat $@.log; false; }
+	@touch $@
+
+.SECONDARY: $(TIDY_HOST:%.c=build/asan/%.o)
+.PHONY: lint lint-format lint-shell lint-host lint-guest format
+lint: lint-format lint-shell lint-host lint-guest
+lint-host: $(TIDY_HOST:%.c=build/lint/host/%.tidy)
+lint-guest: $(TIDY_GUEST:%.c=build/lint/guest/%.tidy)
+
+lint-format:
+	clang-format --dry-run --Werror $(FORMATTED)
+
+lint-shell:
+	shellcheck --external-sources --shell=bash $(wildcard tests/*/*.sh)
+	shellcheck --external-sources $(SCRIPTS)
+
+format:
+	clang-format -i $(FORMATTED)
+
+# Fuzzing, with libFuzzer. What it learns stays in build/fuzz/NAME.corpus.
+FUZZ_SECONDS ?= 60
+FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
+FUZZED_SOURCES := $(wildcard $(addprefix runner/,config/*.c guest/*.c results/*.c formats/*.c)) \
+	runner/util.c runner/paths.c runner/child.c
+
+build/fuzz/objects/%.o: %.c
+	@mkdir -p $(@D)
+	clang $(HOST_CFLAGS) $(RUNNER_CFLAGS) -O1 $(SANITIZE) -fsanitize=fuzzer-no-link -c -o $@ $<
+
+$(FUZZERS:%=build/fuzz/%): build/fuzz/%: build/fuzz/objects/tests/fuzz/%.o \
+		$(FUZZED_SOURCES:%.c=build/fuzz/objects/%.o)
+	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(RUNNER_LIBS)
+
+.PHONY: fuzz $(FUZZERS:%=fuzz-%)
+fuzz: $(FUZZERS:%=fuzz-%)
+
+$(FUZZERS:%=fuzz-%): fuzz-%: build/fuzz/%
+	@mkdir -p $<.corpus
+	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
+		-print_final_stats=1 -dict=tests/fuzz/words.dict -artifact_prefix=$<- \
+		$<.corpus tests/fuzz/seeds/$*

@@ -1,0 +1,35 @@
+#ifndef TESTS_FUZZ_FUZZ_H
+#define TESTS_FUZZ_FUZZ_H
+
+#include "runner/formats/outputs.h"
+#include "runner/results/store.h"
+#include "runner/results/verdict.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Whatever a result holds, each report of it is well formed and gives the same verdict. */
+static inline void check_reports(json_t *result)
+{
+	g_autoptr(json_t) runs = json_pack("[O]", result);
+	g_autoptr(json_t) document = result_flatten(result);
+	g_autoptr(json_t) copy = json_deep_copy(document);
+	g_autoptr(json_t) restored = result_unflatten(copy, NULL);
+	g_autoptr(GString) xml = g_string_new(NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GMarkupParseContext) parser =
+		g_markup_parse_context_new(&(const GMarkupParser){ 0 }, 0, NULL, NULL);
+
+	g_assert_nonnull(restored);
+	g_assert_cmpint(result_status(restored), ==, result_status(result));
+
+	format_junit(xml, result);
+	g_assert_true(g_markup_parse_context_parse(parser, xml->str, (gssize)xml->len, NULL));
+	g_assert_true(g_markup_parse_context_end_parse(parser, NULL));
+
+	format_tap(text, result);
+	format_html(text, runs);
+	g_assert_true(g_utf8_validate(text->str, (gssize)text->len, NULL));
+	g_assert_null(strstr(text->str, "\nBail out"));
+}
+
+#endif

@@ -1,0 +1,11 @@
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(json_t) document = json_loadb((const char *)data, size, JSON_ALLOW_NUL, NULL);
+	g_autoptr(json_t) result = document ? result_unflatten(document, NULL) : NULL;
+
+	if (result)
+		check_reports(result);
+	return 0;
+}

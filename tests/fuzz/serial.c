@@ -1,0 +1,20 @@
+#include "runner/guest/transcript.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(json_t) result = result_new();
+	g_autoptr(json_t) entry = entry_new("fuzz");
+	struct transcript *transcript = transcript_new(entry);
+	struct ending ending = { .kind = size % (ENDED_INTERRUPTED + 1), .status = 1 << 8 };
+
+	transcript_feed(transcript, (const char *)data, size / 2);
+	transcript_feed(transcript, (const char *)data + size / 2, size - size / 2);
+	g_free(transcript_end_boot(transcript, &ending));
+	transcript_finish(transcript);
+	/* Nothing passes without a SUMMARY, whose letters an escape sequence may separate. */
+	g_assert_true(entry_status(entry) != STATUS_PASS || memchr(data, 'Y', size));
+	result_add_entry(result, entry);
+	check_reports(result);
+	return 0;
+}

@@ -1,0 +1,28 @@
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+test_clang_format_would_change_nothing() {
+	make -C "$top" -s lint-format
+}
+
+test_shellcheck_accepts_every_script() {
+	make -C "$top" -s lint-shell
+}
+
+test_the_check_reference_is_current() {
+	"$top/scripts/check-reference" | diff "$top/docs/checks.md" - || fail "run 'make docs'"
+}
+
+test_the_man_page_is_well_formed_and_has_every_option() {
+	local command option
+	MANWIDTH=200 LC_ALL=C man --warnings -l "$top/docs/pmucheck.1" >page 2>warnings
+	equal "$(cat warnings)" ""
+	for command in $(pmucheck --help | awk '/^  [a-z]/ { print $1 }'); do
+		prints "pmucheck $command" page
+		for option in $(pmucheck "$command" --help | grep -oE '^  (-., )?--[a-z0-9-]+' | tr -d ,); do
+			prints "$option\\b" page
+		done
+	done
+}
+
+run_tests
