@@ -13,7 +13,7 @@ say() {
 
 die() {
 	say "$@"
-	exit 2
+	exit "${error_status:-2}"
 }
 
 # need PACKAGE:PROGRAM-OR-FILE...

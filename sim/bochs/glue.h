@@ -32,13 +32,17 @@ enum class role {
 
 /* machine.cc */
 extern enum role role;
-extern uint64_t idle_ticks;
 [[noreturn]] void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 [[noreturn]] void power_off(int status);
 /* Calls the action when the running instruction has completed. */
 void between_instructions(void (*action)());
 void write_fully(int fd, const void *data, size_t size);
 void watch_for_boot(BX_CPU_C *cpu, unsigned vector);
+
+/* run.cc */
+extern uint64_t idle_ticks;
+/* Returns when asked to by kill_bochs_request. */
+void run_cpus();
 
 /* model.cc */
 extern const struct sim_model *model;
@@ -73,6 +77,7 @@ bool answer_hostcall(BX_CPU_C *cpu, cpuid_function_t *answer);
 void load_linux();
 
 /* snapshot.cc */
+void prefer_huge_pages(void *start, size_t size);
 void take_over_memory();
 void save_machine();
 void restore_machine();

@@ -36,6 +36,7 @@ static int32_t move_data(BX_CPU_C *cpu, enum hostcall call)
 		if (!read_linear(cpu->bx_cpuid, buffer, transfer, size))
 			fatal("a program in the lab wrote from unmapped memory");
 		write_fully((int)channel, transfer, size);
+		record_costs("", 0);
 		return (int32_t)size;
 	}
 	if (call == HOSTCALL_TRY_READ && !has_input((int)channel))

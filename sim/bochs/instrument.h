@@ -6,6 +6,7 @@
 #define SIM_BOCHS_INSTRUMENT_H
 
 class BX_CPU_C;
+class bxInstruction_c;
 struct cpuid_function_t;
 
 /* What the running instruction has done so far. A store is cheaper than asking who listens. */
@@ -30,6 +31,8 @@ enum {
 extern struct glue_notes glue_notes;
 extern bool glue_traced; /* on any CPU */
 extern bool glue_memory_traced;
+extern Bit64u glue_turn_end; /* the running CPU's icount */
+extern Bit32u glue_code_stamp; /* changes when code is overwritten */
 extern Bit8u *glue_ram;
 extern Bit64u glue_ram_size;
 
@@ -39,6 +42,7 @@ void glue_reset(unsigned id, unsigned type);
 void glue_run(void);
 void glue_idle(void);
 void glue_gave_up(void);
+void glue_link(BX_CPU_C *cpu, bxInstruction_c *branch);
 
 void glue_retire(BX_CPU_C *cpu);
 void glue_wake(BX_CPU_C *cpu);
@@ -72,6 +76,18 @@ void glue_svm_exit(BX_CPU_C *cpu);
 	} while (0)
 
 #define GLUE_RETIRE() GLUE_IF(glue_traced, glue_retire(this))
+/* A direct branch remembers its decoded target, with a stamp that says whether it still holds. */
+#define GLUE_FOLLOW_LINK(branch)                                                                 \
+	do {                                                                                     \
+		Bit32u stamp = (branch)->modRMForm.Id2;                                          \
+		bxInstruction_c *target = (branch)->handlers.next;                               \
+		if (async_event || icount >= glue_turn_end)                                      \
+			return;                                                                  \
+		if (!target || (stamp != glue_code_stamp && stamp != iCache.traceLinkTimeStamp)) \
+			return glue_link(this, branch);                                          \
+		RIP += target->ilen();                                                           \
+		return (this->*target->execute1)(target);                                        \
+	} while (0)
 /* The I/O APIC and the local APIC. */
 #define GLUE_PHYSICAL_ACCESS(address) \
 	GLUE_IF((address) >= 0xfec00000 && (address) < 0xfef00000, glue_notes.exit = GLUE_EXIT_MMIO)

@@ -1,18 +1,14 @@
-/* The machine's life: setting it up, sharing time between its CPUs, and ending it. */
-#include <algorithm>
+/* The machine's life: setting it up, stopping it between instructions, and ending it. */
 #include <csignal>
 #include <utility>
 
 #include "glue.h"
 
-/* Instructions in one CPU's turn: short beside a check's window, long beside a switch. */
-constexpr uint32_t TURN = 256;
 constexpr unsigned BIOS_BOOT_VECTOR = 0x19;
 /* Even, so that it is no code from the debug-exit port. */
 constexpr int STATUS_BROKEN = 2;
 
 enum role role;
-uint64_t idle_ticks;
 static void (*next_action)();
 static bool is_running;
 
@@ -67,6 +63,8 @@ void glue_start(void)
 
 void glue_cpu_created(unsigned id)
 {
+	if (role != role::sim)
+		prefer_huge_pages(BX_CPU(id), sizeof(BX_CPU_C));
 	if (id + 1 < BX_SMP_PROCESSORS)
 		return;
 	take_over_memory();
@@ -98,63 +96,6 @@ void watch_for_boot(BX_CPU_C *cpu, unsigned vector)
 		between_instructions(load_linux);
 }
 
-void glue_idle(void)
-{
-	uint32_t ticks = bx_pc_system.getNumCpuTicksLeftNextEvent();
-
-	idle_ticks += ticks;
-	BX_TICKN(ticks);
-}
-
-/* How far this CPU's clock is ahead of the machine's. */
-static uint64_t lead_of(const BX_CPU_C *cpu)
-{
-	return cpu->icount - cpu->icount_last_sync;
-}
-
-/* Returns false if the CPU slept throughout. */
-static bool take_turn(BX_CPU_C *cpu, uint32_t length)
-{
-	bool ran = lead_of(cpu) > 0;
-
-	while (lead_of(cpu) < length && !bx_pc_system.kill_bochs_request) {
-		bool slept = cpu->activity_state != BX_CPU_C::BX_ACTIVITY_STATE_ACTIVE;
-
-		cpu->cpu_run_trace();
-		if (slept && cpu->activity_state != BX_CPU_C::BX_ACTIVITY_STATE_ACTIVE)
-			break;
-		ran = true;
-	}
-	return ran;
-}
-
-/* Unlike Bochs's own loop, this gives each CPU one tick for each instruction, whoever else runs. */
-static void run_cpus()
-{
-	/* Static, to survive the jump that ends a faulting instruction. */
-	static unsigned id;
-	static bool any_ran;
-
-	if (setjmp(BX_CPU_C::jmp_buf_env)) {
-		BX_CPU(id)->icount++;
-		BX_CPU(id)->prev_rip = BX_CPU(id)->get_instruction_pointer();
-		BX_CPU(id)->speculative_rsp = false;
-	}
-	while (!bx_pc_system.kill_bochs_request) {
-		for (; id < BX_SMP_PROCESSORS; id++)
-			any_ran |= take_turn(BX_CPU(id), TURN);
-		for (id = 0; id < BX_SMP_PROCESSORS; id++)
-			BX_CPU(id)->icount_last_sync +=
-				std::min<uint64_t>(TURN, lead_of(BX_CPU(id)));
-		id = 0;
-		if (any_ran)
-			BX_TICKN(TURN);
-		else
-			glue_idle();
-		any_ran = false;
-	}
-}
-
 void glue_run(void)
 {
 	(void)signal(SIGINT, SIG_DFL);
@@ -164,12 +105,7 @@ void glue_run(void)
 	add_serial_port();
 	is_running = true;
 	for (;;) {
-		if (BX_SMP_PROCESSORS == 1)
-			BX_CPU(0)->cpu_loop();
-		else
-			run_cpus();
-		if (!bx_pc_system.kill_bochs_request)
-			continue;
+		run_cpus();
 		if (!next_action)
 			power_off(0);
 		bx_pc_system.kill_bochs_request = false;

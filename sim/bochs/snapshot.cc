@@ -16,12 +16,19 @@ void bx_sr_after_restore_state();
 Bit8u *glue_ram;
 Bit64u glue_ram_size;
 
+void prefer_huge_pages(void *start, size_t size)
+{
+	madvise((char *)start - (uintptr_t)start % PAGE_BYTES, size, MADV_HUGEPAGE);
+}
+
 void take_over_memory()
 {
 	auto *saved_by_bochs = (bx_list_c *)SIM->get_bochs_root()->get_by_name("memory");
 
 	glue_ram = BX_MEM(0)->get_vector(0);
 	glue_ram_size = BX_MEM(0)->get_memory_len();
+	if (role == role::lab_boot)
+		prefer_huge_pages(glue_ram, glue_ram_size);
 	saved_by_bochs->remove("ram");
 	saved_by_bochs->remove("mapping");
 }

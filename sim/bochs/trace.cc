@@ -14,6 +14,8 @@ struct tracer {
 	uint8_t cpl; /* before the running instruction */
 	uint64_t reported_until; /* in ticks */
 	uint64_t reported_icount; /* this instruction was reported before it ended */
+	uint64_t code_page; /* of the last fetch */
+	bx_phy_address code_frame;
 	struct sim_interrupt interrupt; /* in delivery */
 	struct {
 		uint64_t ip, icount;
@@ -53,6 +55,7 @@ void set_trace(uint32_t id, uint32_t trace)
 	if (!glue_traced)
 		glue_notes = {};
 	tracer->wanted = trace;
+	tracer->code_page = NEVER;
 	for (unsigned i = 0; i < BX_SMP_PROCESSORS; i++)
 		by_any |= tracers[i].wanted;
 	glue_traced = by_any || is_counting;
@@ -125,6 +128,16 @@ static void report_access(unsigned id, enum sim_access kind, uint64_t linear, ui
 		model->access(id, kind, linear, physical);
 }
 
+/* Bochs itself translates only when it has to decode. */
+static void report_fetch(BX_CPU_C *cpu, struct tracer *tracer, uint64_t ip)
+{
+	uint64_t offset = ip % PAGE_BYTES;
+
+	if (ip - offset != std::exchange(tracer->code_page, ip - offset))
+		cpu->dbg_xlate_linear2phy(tracer->code_page, &tracer->code_frame);
+	model->access(cpu->bx_cpuid, SIM_ACCESS_FETCH, ip, tracer->code_frame + offset);
+}
+
 void glue_retire(BX_CPU_C *cpu)
 {
 	struct tracer *tracer = &tracers[cpu->bx_cpuid];
@@ -141,8 +154,7 @@ void glue_retire(BX_CPU_C *cpu)
 	glue_notes = {};
 	instructions_retired++;
 	if (unlikely(tracer->wanted & SIM_TRACE_MEMORY))
-		report_access(cpu->bx_cpuid, SIM_ACCESS_FETCH, insn.ip,
-			      cpu->pAddrFetchPage + insn.ip % PAGE_BYTES);
+		report_fetch(cpu, tracer, insn.ip);
 	if (!(tracer->wanted & SIM_TRACE_INSNS))
 		return;
 

@@ -1,0 +1,107 @@
+/*
+ * Runs the CPUs in turns. Unlike Bochs's own loops, this gives each CPU one tick for each
+ * instruction whoever else runs, and keeps traces linked on any number of CPUs.
+ */
+#include <algorithm>
+
+#include "glue.h"
+
+/* Instructions in a turn: short beside a check's window, long beside a switch. */
+constexpr uint32_t TURN = 256;
+
+uint64_t idle_ticks;
+Bit64u glue_turn_end;
+/* Far from Bochs's own stamp, which counts TLB flushes from 0. */
+Bit32u glue_code_stamp = 0x80000000;
+
+void glue_idle(void)
+{
+	uint32_t ticks = bx_pc_system.getNumCpuTicksLeftNextEvent();
+
+	idle_ticks += ticks;
+	BX_TICKN(ticks);
+}
+
+static bx_address &ip_of(BX_CPU_C *cpu)
+{
+	return cpu->gen_reg[BX_64BIT_REG_RIP].rrx;
+}
+
+static bx_phy_address code_address(BX_CPU_C *cpu)
+{
+	if (ip_of(cpu) + cpu->eipPageBias >= cpu->eipPageWindowSize)
+		cpu->prefetch();
+	return cpu->pAddrFetchPage + ip_of(cpu) + cpu->eipPageBias;
+}
+
+static void execute(BX_CPU_C *cpu, bxInstruction_c *trace)
+{
+	ip_of(cpu) += trace->ilen();
+	(cpu->*trace->execute1)(trace);
+}
+
+/* A link within a page outlives the TLB flush of each VM exit, since no mapping can change it. */
+void glue_link(BX_CPU_C *cpu, bxInstruction_c *branch)
+{
+	bxICacheEntry_c *target = cpu->iCache.find_entry(code_address(cpu), cpu->fetchModeMask);
+
+	if (!target)
+		return;
+
+	uint64_t branch_end = ip_of(cpu) - (int32_t)branch->Id();
+	bool is_local =
+		cpu->long64_mode() && ((branch_end - branch->ilen()) ^ ip_of(cpu)) < PAGE_BYTES;
+
+	branch->setNextTrace(target->i,
+			     is_local ? glue_code_stamp : cpu->iCache.traceLinkTimeStamp);
+	execute(cpu, target->i);
+}
+
+/* How far this CPU's clock is ahead of the machine's. */
+static uint64_t lead_of(const BX_CPU_C *cpu)
+{
+	return cpu->icount - cpu->icount_last_sync;
+}
+
+/* Returns false if the CPU slept throughout. */
+static bool take_turn(BX_CPU_C *cpu, uint32_t length)
+{
+	glue_turn_end = cpu->icount_last_sync + length;
+	while (cpu->icount < glue_turn_end) {
+		if (cpu->async_event && cpu->handleAsyncEvent())
+			break;
+
+		bxICacheEntry_c *entry =
+			cpu->iCache.find_entry(code_address(cpu), cpu->fetchModeMask);
+
+		execute(cpu, (entry ?: cpu->getICacheEntry())->i);
+		cpu->async_event &= ~BX_ASYNC_EVENT_STOP_TRACE;
+	}
+	return lead_of(cpu);
+}
+
+void run_cpus()
+{
+	/* Static, to survive the jump that ends a faulting instruction. */
+	static unsigned id;
+	static bool any_ran;
+
+	if (setjmp(BX_CPU_C::jmp_buf_env)) {
+		BX_CPU(id)->icount++;
+		BX_CPU(id)->prev_rip = ip_of(BX_CPU(id));
+		BX_CPU(id)->speculative_rsp = false;
+	}
+	while (!bx_pc_system.kill_bochs_request) {
+		for (; id < BX_SMP_PROCESSORS; id++)
+			any_ran |= take_turn(BX_CPU(id), TURN);
+		for (id = 0; id < BX_SMP_PROCESSORS; id++)
+			BX_CPU(id)->icount_last_sync +=
+				std::min<uint64_t>(TURN, lead_of(BX_CPU(id)));
+		id = 0;
+		if (any_ran)
+			BX_TICKN(TURN);
+		else
+			glue_idle();
+		any_ran = false;
+	}
+}
