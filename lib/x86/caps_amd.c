@@ -2,6 +2,7 @@
 #include "lib/x86/cpu.h"
 #include "lib/x86/pmu_caps.h"
 
+#define BULLDOZER_CYCLE_COUNTERS 3
 #define PROBE_VALUE 0x5eed
 
 /*
@@ -66,6 +67,8 @@ static void add_events(struct pmu_caps *caps)
 	caps_add_event(caps, EVENT_BRANCH_MISSES, AMD_EVENT(0xc3, 0));
 	if (is_known && (is_zen4 || family >= 0x1a))
 		caps_add_event(caps, EVENT_REF_CYCLES, AMD_EVENT(0x120, 1));
+	for (uint32_t i = BULLDOZER_CYCLE_COUNTERS; family == 0x15 && i < caps->counter_count; i++)
+		caps->counters[i].barred_events = BIT(EVENT_CYCLES);
 	caps->max_cmask = family >= 0x15 ? 15 : 3;
 }
 

@@ -148,7 +148,8 @@ static void assign_events(struct pmu_caps *caps)
 
 	for (struct counter *c = caps->counters; c < caps->counters + caps->counter_count; c++) {
 		/* A filter may or may not cover the fixed counter of a denied event. */
-		c->events = c->is_fixed ? c->events & ~caps->filtered_events : caps->events;
+		c->events = c->is_fixed ? c->events & ~caps->filtered_events
+					: caps->events & ~c->barred_events;
 		c->event = EVENT_NONE;
 		for_each_in(event, plain_events)
 			if (c->event == EVENT_NONE && (c->events & BIT(*event)))

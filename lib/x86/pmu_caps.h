@@ -42,6 +42,8 @@ struct counter {
 	uint32_t rdpmc_index;
 	/* Bitmap of the enum event values that it can count. */
 	uint32_t events;
+	/* Those that only other general counters can. */
+	uint32_t barred_events;
 	/* What to count when any event that a plain loop causes will do, or EVENT_NONE. */
 	enum event event;
 	/* Selector bits that must hold a 1, and those that must fault. Others are unspecified. */
