@@ -34,6 +34,9 @@ bool glue_vmx_load_guest(BX_CPU_C *cpu)
 
 void glue_vm_entry(BX_CPU_C *cpu)
 {
+	/* Bochs forgets to unmask a virtual interrupt that VMRUN finds pending. */
+	if (cpu->in_svm_guest)
+		cpu->handleInterruptMaskChange();
 	trace_entered_guest(cpu);
 	model->vm_entry(cpu->bx_cpuid, cpu->get_cpl());
 }
