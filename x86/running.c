@@ -20,13 +20,13 @@ static const char *case_name(const struct counter *c, enum event event)
 
 /* Leaves the counter running, LONG_RUN events on. Returns the passes that took, or 0 if it is dead.
  */
-static uint32_t start_long_run(const struct counter *c, enum event event)
+static uint32_t start_long_run(const struct counter *c, enum event event, uint64_t flags)
 {
 	uint32_t passes = 0;
 	uint64_t count = 0;
 
 	counter_reset(c);
-	counter_select(c, select_of(event));
+	counter_select(c, select_of(event) | flags);
 	while (count < LONG_RUN) {
 		const uint64_t before = count;
 		const uint32_t step =
@@ -75,22 +75,46 @@ CHECK("running.write", PRACTICE, NEEDS_PMU,
 	}
 }
 
+/* Each of these two leaves the counter stopped, and returns false if it is dead. */
+static bool write_zero_and_run_on(const struct counter *c, enum event event, uint64_t flags)
+{
+	const uint32_t passes = start_long_run(c, event, flags);
+
+	if (!passes)
+		return false;
+	counter_write(c, 0);
+	execute(RUN(empty_loop, passes + passes / 4));
+	/* Cycles run slow when cold, so the same passes may not have been enough. */
+	for (uint32_t i = 0; i < 16 && counter_read(c) < LONG_RUN * 9 / 8; i++)
+		execute(RUN(empty_loop, passes / 2));
+	counter_stop(c);
+	wait_out_skid();
+	return true;
+}
+
+static bool write_negative_and_wrap(const struct counter *c, enum event event, uint64_t flags)
+{
+	uint64_t early;
+
+	if (!start_long_run(c, event, flags))
+		return false;
+	counter_write(c, -PERIOD);
+	early = pmu_overflowed_counters();
+	if (early && counter_is_negative(c))
+		expect_bits(label("%s/early", case_name(c, event)), early, 0);
+	run_until_wrapped(c);
+	/* Stopped first, so that the wait excuses a late report but not a late overflow. */
+	counter_stop(c);
+	wait_for_overflow(c, flags);
+	return true;
+}
+
 CHECK("running.zero-no-overflow", PRACTICE, NEEDS_GLOBAL_STATUS,
       "After a long run, writing 0 to a running counter causes no overflow")
 {
 	for_each_case(c, event) {
-		const uint32_t passes = start_long_run(c, event);
-
-		if (!passes)
-			continue;
-		counter_write(c, 0);
-		execute(RUN(empty_loop, passes + passes / 4));
-		/* Cycles run slow when cold, so the same passes may not have been enough. */
-		for (uint32_t i = 0; i < 16 && counter_read(c) < LONG_RUN * 9 / 8; i++)
-			execute(RUN(empty_loop, passes / 2));
-		counter_stop(c);
-		wait_out_skid();
-		expect_bits(case_name(c, event), pmu_overflowed_counters(), 0);
+		if (write_zero_and_run_on(c, event, 0))
+			expect_bits(case_name(c, event), pmu_overflowed_counters(), 0);
 		pmu_clear_status();
 	}
 }
@@ -99,19 +123,27 @@ CHECK("running.negative-overflows", PRACTICE, NEEDS_GLOBAL_STATUS,
       "After a long run, writing -N to a running counter makes it overflow N events later")
 {
 	for_each_case(c, event) {
-		uint64_t early;
-
-		if (!start_long_run(c, event))
-			continue;
-		counter_write(c, -PERIOD);
-		early = pmu_overflowed_counters();
-		if (early && counter_is_negative(c))
-			expect_bits(label("%s/early", case_name(c, event)), early, 0);
-		/* Stopped, so that the wait excuses a late status bit but not a late overflow. */
-		run_until_wrapped(c);
-		counter_stop(c);
-		wait_for_status(c->global_bit);
-		expect_bits(case_name(c, event), pmu_overflowed_counters(), c->global_bit);
+		if (write_negative_and_wrap(c, event, 0))
+			expect_bits(case_name(c, event), pmu_overflowed_counters(), c->global_bit);
 		pmu_clear_status();
+	}
+}
+
+CHECK("running.pmi", PRACTICE, NEEDS_APIC,
+      "On a PMU with no status register, the PMI follows what was last written to a running counter")
+{
+	if (pmu()->status_msr) {
+		skip("the status register shows it");
+		return;
+	}
+	for_each_case(c, event) {
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		if (write_zero_and_run_on(c, event, SELECT_INT))
+			expect_count(label("%s/zero", case_name(c, event)), pmi_count(),
+				     EXACTLY(0));
+		pmi_arm(PMI_AS_VECTOR, NULL);
+		if (write_negative_and_wrap(c, event, SELECT_INT))
+			expect_count(label("%s/negative", case_name(c, event)), pmi_count(),
+				     EXACTLY(1));
 	}
 }

@@ -92,10 +92,8 @@ static void add_general_counter(struct pmu_caps *caps, const struct enumeration 
 		       (caps->capabilities & CAPABILITY_PEBS_BASELINE ? SELECT_ADAPTIVE : 0) |
 		       (found->has_arch_lbr ? SELECT_LBR_LOGGING : 0);
 	c->select_reserved = ~(c->select_writable | unspecified);
-	if (caps->has_tsx ? i != IN_TXCP_COUNTER : !found->tsx_is_unspecified)
-		c->select_reserved |= SELECT_IN_TXCP;
 	if (!caps->has_tsx && !found->tsx_is_unspecified)
-		c->select_reserved |= SELECT_IN_TX;
+		c->select_reserved |= SELECT_IN_TX | SELECT_IN_TXCP;
 }
 
 static void add_fixed_counter(struct pmu_caps *caps, const struct enumeration *found, uint32_t i)

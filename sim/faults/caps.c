@@ -68,16 +68,18 @@ FAULT("no-carry-into-top-bit", "caps.width", "amd-core",
 FAULT("fixed-narrower-than-listed", "caps.width", "intel-v3", "Fixed counter 2 has 40 bits, not 48",
       .ops.rdmsr = read_drops_bits, .msr = MSR_FIXED_CTR(2), .bits = BITS(47, 40));
 
-static void keeps_everything(struct pmu *pmu, bool is_init)
+static void keeps_counters(struct pmu *pmu, bool is_init)
 {
+	machine.profile.general_counters = K7_COUNTERS;
+	machine.profile.width = AMD_COUNTER_WIDTH;
 	sound.reset(pmu, is_init);
 }
 
-FAULT("qemu-amd-pmu-off-ignored", "caps.reduced", "amd-core",
-      "The counters work although the PMU was switched off", .ops.reset = keeps_everything,
+FAULT("qemu-amd-pmu-off-ignored", "caps.reduced", "amd-none",
+      "The counters work although the PMU was switched off", .ops.reset = keeps_counters,
       .info.guest_args = "expect=no-pmu");
-FAULT("pdcm-off-ignored", "caps.reduced", "intel-v2", "PDCM is there although it was switched off",
-      .ops.reset = keeps_everything, .info.guest_args = "expect=no-pdcm");
+FAULT("pdcm-off-ignored", "caps.reduced", "intel-v1", "PDCM is there although it was switched off",
+      FLIPS_CPUID(1, 0, ecx, CPUID_1_ECX_PDCM), .info.guest_args = "expect=no-pdcm");
 
 static void shows_host_counters(struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
 				struct sim_cpuid *answer)

@@ -74,6 +74,13 @@ FAULT("write-running-keeps-old-period", "running.negative-overflows", "intel-v4"
 FAULT("amd-running-keeps-old-period", "running.negative-overflows", "amd-v2",
       "The same, on one AMD counter", STALE_PERIOD(MSR_CORE_COUNTER(2), GP(2), true));
 
+FAULT("k7-running-zero-interrupts", "running.pmi", "amd-k7",
+      "After a write of 0, a PMI comes at the count that it had",
+      STALE_PERIOD(MSR_K7_COUNTER(1), GP(1), false));
+FAULT("v1-running-keeps-old-period", "running.pmi", "intel-v1",
+      "After a write of -N, the PMI is late by the count that it had",
+      STALE_PERIOD(MSR_PMC(0), GP(0), true));
+
 static enum sim_answer write_looks_like_wrap(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	if (writes_running_counter(pmu, msr) && value < pmu->counters[afflicted_slot()].count)
