@@ -19,6 +19,30 @@ enum guest_exit {
  */
 #define CATALOG_MARK "\177check\t"
 
+/*
+ * What the guest can ask for with "WAIT: name", if actions= on its command line lists that name.
+ * The runner sends ANSWER_DONE when it has acted, and any other byte if it will not.
+ */
+enum host_action {
+	ACTION_MIGRATE,
+	ACTION_PAUSE, /* and resume */
+	ACTION_RESET, /* a guest that this reboots asks once more, to say that it is back */
+	ACTION_CROWD, /* all vCPU threads onto one host CPU */
+	ACTION_MOVE, /* each vCPU thread onto another host CPU */
+	ACTION_RELEASE, /* undoes those two */
+	ACTION_COUNT,
+};
+
+#define ANSWER_DONE 'y'
+
+static inline const char *action_name(enum host_action action)
+{
+	static const char *const names[ACTION_COUNT] = { "migrate", "pause", "reset",
+							 "crowd",   "move",  "release" };
+
+	return names[action];
+}
+
 /* The guest aborts on a longer command line. */
 #define GUEST_CMDLINE_MAX 8192
 

@@ -1,6 +1,9 @@
 /* How an Intel profile describes itself. */
 #include "sim/pmu.h"
 
+#define CORE_TYPE_SMALL 0x20000000
+#define CORE_TYPE_BIG 0x40000000
+
 static void set_bits(uint32_t *reg, uint32_t bits, bool on)
 {
 	*reg = on ? *reg | bits : *reg & ~bits;
@@ -53,12 +56,23 @@ static struct sim_cpuid extended_leaf(const struct profile *profile, uint32_t su
 	}
 }
 
+static void describe_hybrid(bool is_small, uint32_t leaf, uint32_t subleaf,
+			    struct sim_cpuid *answer)
+{
+	if (leaf == 7 && subleaf == 0)
+		answer->edx |= CPUID_7_EDX_HYBRID;
+	else if (leaf == CPUID_CORE_TYPE)
+		answer->eax = is_small ? CORE_TYPE_SMALL : CORE_TYPE_BIG;
+	else if (leaf == CPUID_PERFMON && is_small)
+		answer->eax = (answer->eax & ~BITS(15, 8)) | machine.profile.small_core_counters
+								     << 8;
+}
+
 void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer)
 {
 	const struct profile *profile = &machine.profile;
 	const bool extended = profile->version >= 6;
 
-	(void)pmu;
 	if (leaf == 0 && extended && answer->eax < CPUID_PERFMON_EXTENDED) {
 		answer->eax = CPUID_PERFMON_EXTENDED;
 	} else if (leaf == 1) {
@@ -80,4 +94,6 @@ void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cp
 		/* The base CPU ends below these leaves, and would repeat its last one. */
 		*answer = (struct sim_cpuid){ 0 };
 	}
+	if (profile->small_core_counters)
+		describe_hybrid(is_small_core(pmu), leaf, subleaf, answer);
 }

@@ -1,5 +1,6 @@
 /* Builds the model from its layers, and hands the emulator's calls to the right CPU. */
 #include "sim/cores.h"
+#include "sim/actions.h"
 #include "sim/fault.h"
 #include "sim/noise.h"
 
@@ -27,6 +28,7 @@ struct pmu_ops machine_wrap(const struct pmu_ops *wrapper)
 	WRAP(signal);
 	WRAP(branch);
 	WRAP(sample);
+	WRAP(restore);
 	WRAP(bridge_read);
 	WRAP(bridge_write);
 	WRAP(gmch_read);
@@ -46,6 +48,8 @@ uint64_t machine_time(uint32_t cpu)
 static void on_reset(uint32_t cpu, bool is_init)
 {
 	machine.present_cpus |= BIT(cpu);
+	if (cpu >= machine.cpu_count)
+		machine.cpu_count = cpu + 1;
 	machine.ops.reset(&machine.cpus[cpu], is_init);
 }
 
@@ -56,11 +60,13 @@ static void on_cpuid(uint32_t cpu, uint32_t leaf, uint32_t subleaf, struct sim_c
 
 static enum sim_answer on_rdmsr(uint32_t cpu, uint32_t msr, uint64_t *value)
 {
+	actions_catch_up();
 	return machine.ops.rdmsr(&machine.cpus[cpu], msr, value);
 }
 
 static enum sim_answer on_wrmsr(uint32_t cpu, uint32_t msr, uint64_t value)
 {
+	actions_catch_up();
 	return machine.ops.wrmsr(&machine.cpus[cpu], msr, value);
 }
 
@@ -170,6 +176,7 @@ sim_attach(const struct sim_host *host, const struct sim_options *options)
 	machine_wrap(&counting_ops);
 	lbr_attach();
 	pebs_attach();
+	actions_attach();
 	memory_attach();
 	cores_attach();
 	uncore_attach();

@@ -16,6 +16,7 @@ static struct {
 	bool crossing_counts_in_new_ring;
 	bool never_misses;
 	bool boots_dirty;
+	uint64_t silent_samplers;
 } habits;
 
 struct cpu_noise {
@@ -192,6 +193,29 @@ static void noisy_access(struct pmu *pmu, enum sim_access kind, uint64_t linear,
 	exact.access(pmu, kind, linear, physical);
 }
 
+/* AMD also records branches on a path that was mispredicted. */
+static void noisy_branch(struct pmu *pmu, const struct branch *branch)
+{
+	exact.branch(pmu, branch);
+	if (machine.profile.lbr == LBR_AMD && !below(8))
+		exact.branch(pmu, &(struct branch){ .from = branch->from + 2,
+						    .to = branch->from + 16,
+						    .kind = SIM_BRANCH_JUMP,
+						    .target_cpl = branch->target_cpl,
+						    .never_retired = true });
+}
+
+/* A host may silence a counter, and an armed counter may let some events go by. */
+static void noisy_sample(struct pmu *pmu, const struct sample *sample)
+{
+	if (sample->counters & habits.silent_samplers)
+		return;
+	if (below(4))
+		exact.sample(pmu, sample);
+	else
+		pmu->pebs.armed |= sample->counters;
+}
+
 /* Done at the first look, not at reset: the firmware's own run then needs no tracing. */
 static void leave_firmware_state(struct pmu *pmu)
 {
@@ -251,6 +275,7 @@ void noise_attach(uint64_t seed)
 	habits.status_skids_too = below(2) && machine.plays_hypervisor;
 	machine.profile.reference_divider =
 		reference_dividers[below(ARRAY_SIZE(reference_dividers))];
+	habits.silent_samplers = machine.plays_hypervisor ? seed % 4 << 2 : 0;
 	for_each_in(cpu, cpus)
 		cpu->cold_instructions = 20000;
 
@@ -265,5 +290,7 @@ void noise_attach(uint64_t seed)
 		.count = noisy_count,
 		.overflow = noisy_overflow,
 		.signal = noisy_signal,
+		.branch = noisy_branch,
+		.sample = noisy_sample,
 	});
 }

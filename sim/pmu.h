@@ -2,6 +2,7 @@
 #ifndef SIM_PMU_H
 #define SIM_PMU_H
 
+#include "lib/protocol.h"
 #include "lib/x86/pmu_regs.h"
 #include "sim/gmch.h"
 #include "sim/lbr.h"
@@ -92,6 +93,13 @@ struct pmu {
 	struct activity pending; /* memory events of the instruction in flight */
 };
 
+/* What a hypervisor keeps of a vCPU's PMU while no CPU holds it. */
+struct saved_pmu {
+	uint64_t counts[COUNTER_SLOTS], selects[COUNTER_SLOTS];
+	uint64_t fixed_control, global_control, status, misc_enable;
+	uint32_t lvtpc;
+};
+
 struct pmu_ops {
 	void (*reset)(struct pmu *pmu, bool is_init);
 	void (*cpuid)(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
@@ -114,6 +122,8 @@ struct pmu_ops {
 	/* A branch while the LBR is recording, and an event that PEBS samples. */
 	void (*branch)(struct pmu *pmu, const struct branch *branch);
 	void (*sample)(struct pmu *pmu, const struct sample *sample);
+	/* The stand-in hypervisor has saved a vCPU and acted on it, and now lets it run again. */
+	void (*restore)(struct pmu *pmu, enum host_action action, struct saved_pmu *saved);
 	/* The host bridge's configuration space, and the chipset's registers behind it. */
 	enum sim_answer (*bridge_read)(uint8_t offset, uint32_t *value);
 	enum sim_answer (*bridge_write)(uint8_t offset, uint32_t value);
@@ -125,6 +135,7 @@ struct machine {
 	const struct sim_host *host;
 	struct profile profile;
 	bool plays_hypervisor;
+	uint32_t cpu_count;
 	/* The model, wrapped by any noise and then by any fault. */
 	struct pmu_ops ops;
 	/* From here on is the state of a saved machine, which holds no pointers. */
@@ -147,6 +158,11 @@ static inline uint64_t counter_slots(void)
 {
 	return low_bits(machine.profile.general_counters) | (uint64_t)machine.profile.fixed_bitmap
 								    << GLOBAL_FIXED_BASE;
+}
+
+static inline bool is_small_core(const struct pmu *pmu)
+{
+	return machine.profile.small_core_counters && pmu->cpu % 2;
 }
 
 static inline uint64_t counter_mask(void)

@@ -1,6 +1,7 @@
 /*
  * PEBS writes a true record of the sampled instruction to the guest's own buffer. A host may
- * silence a counter, or suspend PEBS for a while, so only pebs.records fails for want of records.
+ * silence a counter, or suspend PEBS for a while, so every rule gets several tries on each counter
+ * that has been seen to sample.
  */
 #include "lib/x86/lbr.h"
 #include "lib/x86/pebs.h"

@@ -6,6 +6,8 @@
 #define MSR_X2APIC(reg) (0x800 + (reg) / 16)
 #define SPURIOUS_ENABLED 0x100
 #define COMMAND_TO_SELF 0x44000
+#define COMMAND_PENDING 0x1000
+#define PENDING_POLLS 100000
 #define DIVIDE_BY_1 0xb
 #define CPUID_1_EDX_APIC BIT(9)
 #define CPUID_1_ECX_X2APIC BIT(21)
@@ -41,6 +43,18 @@ void apic_interrupt_self(uint8_t vector)
 	apic_write(APIC_COMMAND, COMMAND_TO_SELF | vector);
 }
 
+void apic_send(uint32_t id, uint32_t command)
+{
+	if (this_cpu()->apic.mode == APIC_X2APIC) {
+		wrmsr(MSR_X2APIC(APIC_COMMAND), (uint64_t)id << 32 | command);
+		return;
+	}
+	for (uint32_t polls = PENDING_POLLS; polls && (apic_read(APIC_COMMAND) & COMMAND_PENDING);)
+		polls--;
+	apic_write(APIC_COMMAND_HIGH, id << 24);
+	apic_write(APIC_COMMAND, command);
+}
+
 void apic_start_timer(uint8_t vector, uint32_t ticks)
 {
 	apic_write(APIC_TIMER_DIVIDE, DIVIDE_BY_1);
@@ -64,6 +78,7 @@ void apic_init(void)
 		return;
 	apic->mode = base & BASE_X2APIC ? APIC_X2APIC : APIC_XAPIC;
 	apic->base = base & BITS(31, 12);
+	apic->id = apic_read(APIC_ID) >> (apic->mode == APIC_XAPIC ? 24 : 0);
 	apic_write(APIC_SPURIOUS, SPURIOUS_ENABLED | VECTOR_SPURIOUS);
 	apic_write(APIC_TASK_PRIORITY, 0);
 	for_each_in(source, sources)

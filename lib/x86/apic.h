@@ -30,6 +30,7 @@ enum apic_register {
 struct apic {
 	enum apic_mode mode;
 	uintptr_t base;
+	uint32_t id;
 };
 
 /* Enables it in the mode that firmware left, with every source masked. */
@@ -40,6 +41,8 @@ uint32_t apic_read(enum apic_register reg);
 void apic_write(enum apic_register reg, uint32_t value);
 void apic_end_interrupt(void);
 void apic_interrupt_self(uint8_t vector);
+/* Sends the low half of an interrupt command to the CPU with this APIC id. */
+void apic_send(uint32_t id, uint32_t command);
 /* One shot, in undivided ticks of the APIC's clock. */
 void apic_start_timer(uint8_t vector, uint32_t ticks);
 

@@ -27,6 +27,7 @@ SECTIONS
 		fixups_end = .;
 	} :text
 	. = ALIGN(4K);
+	data_start = .;
 	.data : { *(.data .data.*) } :data
 	.bss : { *(.bss .bss.*) *(COMMON) } :data
 	image_end = .;

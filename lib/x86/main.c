@@ -1,6 +1,7 @@
 /* Brings the machine up, and gives the check framework what it needs from it. */
 #include "lib/cmdline.h"
 #include "lib/platform.h"
+#include "lib/x86/actions.h"
 #include "lib/x86/boot.h"
 #include "lib/x86/console.h"
 #include "lib/x86/pmu.h"
@@ -35,6 +36,7 @@ void kernel_main(const struct boot_info *boot)
 	interrupts_init();
 	interrupts_init_cpu();
 	has_cmdline = cmdline_set(boot->cmdline);
+	resume_after_reset();
 	console_init(boot);
 	if (!has_cmdline)
 		abort_run("the command line is longer than %u bytes", GUEST_CMDLINE_MAX);

@@ -1,20 +1,12 @@
 #include "lib/x86/nap.h"
 #include "lib/x86/percpu.h"
 
-#define TIMER_PERIODIC 0x20000
-
-/* Periodic, so that one tick lost in a migration does not mean sleeping for ever. */
-static void start_timer(uint32_t ticks)
-{
-	apic_start_timer(VECTOR_WAKE, 0);
-	apic_write(APIC_LVT_TIMER, TIMER_PERIODIC | VECTOR_WAKE);
-	apic_write(APIC_TIMER_INITIAL, ticks);
-}
+#define FIRST_NAP_TICKS (NAP_TICKS / 64)
 
 void nap(uint32_t ticks)
 {
 	interrupts_off();
-	start_timer(ticks);
+	apic_start_timer(VECTOR_WAKE, ticks);
 	asm volatile("sti; hlt" : : : "memory");
 	apic_write(APIC_TIMER_INITIAL, 0);
 }
@@ -23,11 +15,14 @@ bool nap_until(bool (*has_happened)(void), uint32_t naps)
 {
 	bool happened;
 
+	/* An interrupt between the test and the HLT must wait, or it would wake nothing. */
 	interrupts_off();
-	start_timer(NAP_TICKS);
-	while (!(happened = has_happened()) && naps--)
-		asm volatile("sti; hlt; cli" : : : "memory");
-	apic_write(APIC_TIMER_INITIAL, 0);
+	for (uint32_t ticks = FIRST_NAP_TICKS; !(happened = has_happened()) && naps; naps--) {
+		nap(ticks);
+		interrupts_off();
+		if (ticks < NAP_TICKS)
+			ticks *= 2;
+	}
 	interrupts_on();
 	return happened;
 }

@@ -10,7 +10,7 @@
 
 /* Halts until any interrupt comes, for at most @ticks. */
 void nap(uint32_t ticks);
-/* Naps until it has happened, and returns false if that takes more than @naps. */
+/* Takes longer and longer naps until it has happened. False if that takes more than @naps. */
 bool nap_until(bool (*has_happened)(void), uint32_t naps);
 
 #endif

@@ -3,8 +3,10 @@
 #include "lib/platform.h"
 #include "lib/x86/generic.h"
 #include "lib/x86/gmch.h"
+#include "lib/x86/actions.h"
 #include "lib/x86/lbr.h"
 #include "lib/x86/pebs.h"
+#include "lib/x86/smp.h"
 
 static const char *gmch_absence(void)
 {
@@ -42,6 +44,10 @@ const char *platform_unmet_need(uint64_t needs)
 		{ NEEDS_SVM,
 		  (needs & NEEDS_SVM) && (cpuid(CPUID_AMD_FEATURES, 0).ecx & CPUID_AMD_ECX_SVM),
 		  "needs SVM" },
+		{ NEEDS_SMP, (needs & NEEDS_SMP) && (smp_count() > 1 || smp_promised() > 1),
+		  "needs two CPUs" },
+		{ NEEDS_MIGRATION, (needs & NEEDS_MIGRATION) && can_ask_for(ACTION_MIGRATE),
+		  "needs pmucheck's runner, and an entry in the group migration" },
 		{ NEEDS_LBR, (needs & NEEDS_LBR) && lbr_is_usable(),
 		  "needs an LBR (QEMU: -cpu host,migratable=no)" },
 		{ NEEDS_PEBS, (needs & NEEDS_PEBS) && pebs()->is_present,

@@ -24,6 +24,8 @@ enum need {
 	NEEDS_PEBS = 1 << 17,
 	NEEDS_KNOWN_CORE = 1 << 28,
 	NEEDS_GMCH = 1 << 29,
+	NEEDS_SMP = 1 << 30,
+	NEEDS_MIGRATION = 1 << 31,
 };
 
 #endif

@@ -122,10 +122,12 @@ void pebs_start(const struct sampling *sampling, bool in_company)
 	wrmsr(MSR_DS_AREA, (uintptr_t)&store);
 	if (caps.is_adaptive)
 		wrmsr(MSR_PEBS_DATA_CFG, current.groups);
-	for_each_counter_if(other, in_company && other < c && !c->is_fixed) {
+	for_each_counter_if(other, in_company && other <= c && !c->is_fixed) {
 		counter_write(other, 0);
 		counter_select(other, pebs_select(other, SELECT_RINGS));
 	}
+	/* Having just counted without PEBS, it is the last that a host finds a place for. */
+	counter_stop(c);
 	counter_write(c, -current.first);
 	wrmsr(MSR_PEBS_ENABLE, c->global_bit);
 }

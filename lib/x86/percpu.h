@@ -5,7 +5,8 @@
 #include "lib/x86/apic.h"
 #include "lib/x86/interrupts.h"
 #include "lib/x86/pmi.h"
-#include "lib/x86/pmu_caps.h"
+#include "lib/x86/pmu_state.h"
+#include "lib/x86/tally.h"
 
 struct cpu {
 	struct descriptor_tables tables;
@@ -13,6 +14,10 @@ struct cpu {
 	struct pmu_caps caps;
 	struct pmi_log pmi;
 	uint64_t fixed_control; /* as last written, since the counters share the register */
+	uint32_t index;
+	void (*volatile job)(void);
+	struct pmu_state noted;
+	struct tally tally;
 	uint8_t scratch[4096] __attribute__((aligned(64))); /* for workloads */
 	uintptr_t ring3_stack[256];
 };

@@ -26,6 +26,12 @@ struct msr_write {
 	uint32_t msr, low, high;
 };
 
+/* Where it is in pmu()->counters. */
+static inline uint32_t counter_position(const struct counter *c)
+{
+	return c - pmu()->counters;
+}
+
 static inline bool can_count(const struct counter *c, enum event event)
 {
 	return c->events & BIT(event);

@@ -15,6 +15,7 @@ enum serial_register {
 #define FIFO_ENABLE_AND_CLEAR 0x07
 #define FIFO_IS_ENABLED 0xc0
 #define MODEM_DTR_RTS 0x03
+#define STATUS_HAS_INPUT 0x01
 #define STATUS_FIFO_EMPTY 0x20
 #define STATUS_IDLE 0x40
 #define POLL_LIMIT 10000000
@@ -61,4 +62,19 @@ void serial_write(const char *text, size_t length)
 void serial_drain(void)
 {
 	wait_for_status(STATUS_IDLE);
+}
+
+bool serial_has_input(void)
+{
+	return inb(base + LINE_STATUS) & STATUS_HAS_INPUT;
+}
+
+uint8_t serial_read(void)
+{
+	return inb(base + DATA);
+}
+
+void serial_restart(void)
+{
+	serial_init(base);
 }

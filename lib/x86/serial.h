@@ -14,5 +14,9 @@ bool serial_init(uint16_t port);
 void serial_write(const char *text, size_t length);
 /* Waits until the last byte has left. */
 void serial_drain(void);
+bool serial_has_input(void);
+uint8_t serial_read(void);
+/* Sets the same port up again, after a reset. */
+void serial_restart(void);
 
 #endif

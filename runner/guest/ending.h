@@ -11,6 +11,7 @@ enum ending_kind {
 	ENDED_TIMEOUT,
 	ENDED_FLOOD,
 	ENDED_KVM_ERROR,
+	ENDED_ACTION_FAILED, /* what the guest asked for with WAIT */
 	ENDED_LAB_DIED,
 	ENDED_INTERRUPTED,
 };

@@ -36,15 +36,16 @@ static char *mismatch(const char *key, char *const *wanted, const char *actual)
 	return g_strdup_printf("needs %s %s, and this is %s", key, listed, actual);
 }
 
-/* The simulator always shows the guest its whole CPU, which is all that these ask for. */
+/* The simulator always gives the guest its whole CPU and enough memory. */
 static char *beyond_sim(const struct entry *entry)
 {
 	g_autofree char *params = shell_join((const char *const *)entry->qemu_params);
 
 	if (entry->smp > SIM_MAX_CPUS)
 		return g_strdup_printf("the simulator has at most %d CPUs", SIM_MAX_CPUS);
-	if (g_regex_match_simple("^(-cpu (host|max)(,(pmu=on|\\+pmu|migratable=(no|off)))*)?$",
-				 params, G_REGEX_RAW, 0))
+	if (g_regex_match_simple(
+		    "^(-cpu (host|max)(,(pmu=on|\\+pmu|migratable=(no|off)))*)?( ?-m \\w+)?$",
+		    params, G_REGEX_RAW, 0))
 		return NULL;
 	return g_strdup_printf("needs QEMU, for %s", params);
 }

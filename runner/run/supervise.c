@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "runner/actions/driver.h"
 #include "runner/guest/line.h"
 #include "runner/host/kernel_log.h"
 #include "runner/paths.h"
@@ -28,9 +29,9 @@ enum channel {
 };
 
 struct supervisor {
-	const struct boot *boot;
 	const struct watch *watch;
-	struct child *child;
+	struct driver *driver;
+	char *awaited; /* the text of a WAIT that has had no answer yet */
 	struct pollfd fds[CHANNELS];
 	struct line_reader lines;
 	GString *messages;
@@ -43,8 +44,31 @@ static void on_line(void *context, const struct line *line)
 {
 	struct supervisor *supervisor = context;
 
-	if (line->keyword == LINE_WAIT)
-		write_all(supervisor->child->in, "n", 1);
+	if (line->keyword == LINE_WAIT && !supervisor->awaited)
+		supervisor->awaited = g_strdup(line->text);
+}
+
+static void listen_to_child(struct supervisor *supervisor)
+{
+	const struct child *child = supervisor->driver->child;
+
+	supervisor->fds[SERIAL] = (struct pollfd){ child->out, POLLIN, 0 };
+	supervisor->fds[MESSAGES] = (struct pollfd){ child->err, POLLIN, 0 };
+	fcntl(child->in, F_SETFL, O_NONBLOCK);
+	fcntl(child->out, F_SETFL, O_NONBLOCK);
+	fcntl(child->err, F_SETFL, O_NONBLOCK);
+}
+
+static bool answer_wait(struct supervisor *supervisor)
+{
+	g_autofree char *what = g_steal_pointer(&supervisor->awaited);
+	g_autoptr(GError) error = NULL;
+
+	if (!driver_act(supervisor->driver, what, &error))
+		g_string_append_printf(supervisor->messages, "\n%s\n", error->message);
+	/* After a migration it is another one. */
+	listen_to_child(supervisor);
+	return !error;
 }
 
 static void take_messages(struct supervisor *supervisor, const char *data, size_t size)
@@ -82,7 +106,7 @@ static size_t take(struct supervisor *supervisor, enum channel channel)
 static enum ending_kind wait_for_end(struct supervisor *supervisor)
 {
 	struct pollfd *fds = supervisor->fds;
-	double timeout = supervisor->watch->timeout, start = seconds_now();
+	double deadline = supervisor->driver->patience.deadline;
 
 	for (;;) {
 		bool is_closing = fds[SERIAL].fd < 0 && fds[MESSAGES].fd < 0;
@@ -93,55 +117,55 @@ static enum ending_kind wait_for_end(struct supervisor *supervisor)
 			if (fds[SERIAL].revents && take(supervisor, SERIAL) < TRICKLE_BYTES)
 				g_usleep(TRICKLE_PAUSE_US);
 		}
+
+		bool has_failed = supervisor->awaited && !answer_wait(supervisor);
+
 		if (interruption())
 			return ENDED_INTERRUPTED;
 		if (supervisor->flooded)
 			return ENDED_FLOOD;
-		if (child_has_ended(supervisor->child))
+		if (child_has_ended(supervisor->driver->child))
 			return ENDED_EXITED;
 		if (supervisor->kvm_error_at &&
 		    seconds_now() > supervisor->kvm_error_at + KVM_ERROR_GRACE)
 			return ENDED_KVM_ERROR;
-		if (fds[STOP].revents || (timeout && seconds_now() > start + timeout))
+		if (fds[STOP].revents || (deadline && seconds_now() > deadline))
 			return ENDED_TIMEOUT;
+		if (has_failed)
+			return poll(&fds[STOP], 1, 0) > 0 ? ENDED_TIMEOUT : ENDED_ACTION_FAILED;
 	}
 }
 
-static void watch_child(struct child *child, const struct boot *boot, const struct watch *watch,
-			struct ending *ending)
+static void watch_child(struct driver *driver, const struct watch *watch, struct ending *ending)
 {
 	struct supervisor supervisor = {
-		.boot = boot,
 		.watch = watch,
-		.child = child,
-		.fds = { [SERIAL] = { child->out, POLLIN, 0 },
-			 [MESSAGES] = { child->err, POLLIN, 0 },
-			 [INTERRUPTION] = { interruption_fd(), POLLIN, 0 },
+		.driver = driver,
+		.fds = { [INTERRUPTION] = { interruption_fd(), POLLIN, 0 },
 			 [STOP] = { watch->stop_fd, POLLIN, 0 } },
 		.lines = { .on_line = on_line, .context = &supervisor },
 		.messages = g_string_new(NULL),
 	};
 
-	fcntl(child->in, F_SETFL, O_NONBLOCK);
-	fcntl(child->out, F_SETFL, O_NONBLOCK);
-	fcntl(child->err, F_SETFL, O_NONBLOCK);
+	listen_to_child(&supervisor);
 	ending->kind = wait_for_end(&supervisor);
-	child_stop(child);
+	child_stop(driver->child);
 	for (size_t i = 0; i < DRAIN_BLOCKS; i++)
 		if (!(take(&supervisor, SERIAL) + take(&supervisor, MESSAGES)))
 			break;
 	if (ending->kind == ENDED_EXITED && supervisor.kvm_error_at)
 		ending->kind = ENDED_KVM_ERROR;
-	ending->status = child->status;
+	g_free(supervisor.awaited);
+	ending->status = driver->child->status;
 	ending->messages = g_string_free(supervisor.messages, false);
 }
 
-static struct child *start_qemu(const struct boot *boot, struct ending *ending, GError **error)
+/* Without the runner's monitor and offers, so that it can be run by hand. */
+static char *spell_command(const struct boot *boot)
 {
 	g_auto(GStrv) argv = qemu_command(boot);
 
-	ending->command = shell_join((const char *const *)argv);
-	return child_start((const char *const *)argv, NULL, error);
+	return shell_join((const char *const *)argv);
 }
 
 void supervise(const struct boot *boot, const struct watch *watch, struct ending *ending)
@@ -149,18 +173,19 @@ void supervise(const struct boot *boot, const struct watch *watch, struct ending
 	enum target target = boot->machine->target;
 	g_autofree char *scratch = target == TARGET_SIM ? scratch_new() : NULL;
 	int kernel_log = target == TARGET_KVM ? kernel_log_open() : -1;
+	struct patience patience = { watch->timeout ? seconds_now() + watch->timeout : 0,
+				     watch->stop_fd };
 	g_autoptr(GError) error = NULL;
+	struct driver driver;
 
 	*ending = (struct ending){ .kind = ENDED_NO_START, .timeout = watch->timeout };
-
-	struct child *child =
-		scratch ? sim_start(boot, scratch, &error) : start_qemu(boot, ending, &error);
-
-	if (child)
-		watch_child(child, boot, watch, ending);
+	if (!scratch)
+		ending->command = spell_command(boot);
+	if (driver_start(&driver, boot, scratch, patience, &error))
+		watch_child(&driver, watch, ending);
 	else
 		ending->messages = g_strdup(error->message);
-	child_free(child);
+	driver_clear(&driver);
 	ending->kernel_log = kernel_log_close(kernel_log);
 	if (scratch)
 		remove_tree(scratch);

@@ -1,0 +1,30 @@
+/* A client of QEMU's machine protocol, over a socket that QEMU inherits. */
+#ifndef RUNNER_ACTIONS_QMP_H
+#define RUNNER_ACTIONS_QMP_H
+
+#include <jansson.h>
+
+#include "runner/util.h"
+
+/* What ends a wait, besides an interruption. */
+struct patience {
+	double deadline; /* by seconds_now(), or 0 for none */
+	int stop_fd; /* when it is readable; or -1 */
+};
+
+struct qmp;
+
+/* Takes the socket. Nothing is said before the first call. */
+struct qmp *qmp_new(int socket, struct patience patience);
+void qmp_free(struct qmp *qmp);
+
+/* Takes the arguments, which may be NULL. Returns what the command returned, or NULL. */
+json_t *qmp_call(struct qmp *qmp, const char *command, json_t *arguments, GError **error);
+/* The same where only success matters. */
+bool qmp_do(struct qmp *qmp, const char *command, json_t *arguments, GError **error);
+/* Gives QEMU a copy of the descriptor, under this name. */
+bool qmp_give_fd(struct qmp *qmp, const char *name, int fd, GError **error);
+/* The next event of this name, among those that came since the last command was sent. */
+json_t *qmp_await(struct qmp *qmp, const char *event, GError **error);
+
+#endif
