@@ -1,0 +1,48 @@
+# Save as .github/workflows/pmucheck.yml in a checkout of pmucheck.
+name: pmucheck
+on: [push, workflow_dispatch]
+
+jobs:
+  # Tests the vPMU of your own Debian host. The runner's user needs /dev/kvm, and sudo the first time.
+  kvm:
+    runs-on: [self-hosted, linux, x64]
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./configure --install-deps && make -j"$(nproc)"
+      - run: build/pmucheck doctor
+      - run: ./run_tests.sh --require 'count.*' --json result.json --junit result.xml --html result.html
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: kvm
+          path: |
+            result.*
+            logs/
+
+  # Needs neither KVM nor a PMU: it tests Debian's kernel on a simulated one.
+  lab:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        cpu: [intel-v4, amd-v2]
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./configure --install-deps && make -j"$(nproc)"
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/pmucheck
+          key: pmucheck-${{ matrix.cpu }}-${{ hashFiles('sim/**', 'scripts/**') }}
+      - run: >
+          ./run_tests.sh --target lab --cpu ${{ matrix.cpu }} --qemu 10
+          --json result.json --junit result.xml --html result.html
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: lab-${{ matrix.cpu }}
+          path: |
+            result.*
+            logs/
