@@ -54,8 +54,9 @@ CHECK("caps.consistent", SPEC, NEEDS_PMU,
 	for_each_counter(c)
 		expect_count(label("%s/width", c->name), c->width, BETWEEN(MIN_WIDTH, 64));
 	if (pmu()->vendor == VENDOR_AMD) {
-		if (!pmu()->version)
-			expect_count("count-without-v2", FIELD(amd.ebx, 3, 0), EXACTLY(0));
+		expect_count(pmu()->version ? "v2-counters-with-addresses" : "count-without-v2",
+			     FIELD(amd.ebx, 3, 0),
+			     EXACTLY(pmu()->version ? pmu()->general_count : 0));
 		return;
 	}
 	expect_count("general-counters-in-range", FIELD(leaf.eax, 15, 8),

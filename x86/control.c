@@ -57,6 +57,8 @@ CHECK("control.hold", SPEC, NEEDS_PMU, "A stopped counter holds its value, and r
 		const uint64_t held =
 			count_from(c, selection.select, SENTINEL, RUN(mixed_loop, 8 * PASSES));
 
+		expect_count(label("%s/starts-from-preset", c->name), (int64_t)(held - SENTINEL),
+			     BETWEEN(least_count(c), SENTINEL - 1));
 		execute(RUN(mixed_loop, PASSES));
 		execute(RUN(cpuid_loop, EXIT_PASSES));
 		expect_bits(label("%s/holds", c->name), counter_read(c), held);

@@ -185,6 +185,34 @@ CHECK("exits.halt-cycles", SPEC, NEEDS_APIC, "Cycles are not counted while the C
 	}
 }
 
+/* A host may release what backs a counter once the vCPU has been scheduled out a few times. */
+static void sleep_through_time_slices(void)
+{
+	for (uint32_t i = 0; i < 3; i++)
+		apic_sleep(LONG_SLEEP / 2);
+}
+
+CHECK("exits.descheduled", SPEC, NEEDS_APIC,
+      "A stopped counter keeps its count while the vCPU sleeps, and can be started again")
+{
+	uint64_t held[MAX_COUNTERS] = { 0 };
+
+	for_each_usable_counter(c)
+		held[c - pmu()->counters] =
+			count_from(c, select_of(c->event), BIT(24), RUN(mixed_loop, PASSES));
+	sleep_through_time_slices();
+	for_each_usable_counter(c) {
+		const uint64_t before = held[c - pmu()->counters];
+
+		expect_bits(label("%s/kept", c->name), counter_read(c), before);
+		execute_counted(&(struct selection){ c, select_of(c->event) }, 1,
+				RUN(mixed_loop, PASSES));
+		if (before > BIT(24))
+			expect_count(label("%s/resumes", c->name),
+				     (int64_t)(counter_read(c) - before), BETWEEN(1, BIT(30)));
+	}
+}
+
 /* The handler's two instructions, one a branch, are in the workloads' totals. */
 ASM_ROUTINE(resume_at_bx, "mov " BX ", (" SP ");" IRET);
 WORKLOAD(divide_error, "divide", 4, 1, "mov $1f, %ebx; xor %ecx, %ecx; div %ecx; 1:");

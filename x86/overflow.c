@@ -71,8 +71,52 @@ CHECK("overflow.pmi", SPEC, NEEDS_APIC, "An overflow interrupts if INT is set, a
 	}
 }
 
+static void expect_reported(const char *path, const struct counter *c, uint64_t rings)
+{
+	const uint64_t select = select_in(c->event, rings) | SELECT_INT;
+
+	pmi_arm(PMI_AS_NMI, NULL);
+	counter_write(c, -PERIOD);
+	counter_select(c, select);
+	/* This loop takes longer than a cycle, or a TSC tick, on any CPU. */
+	if (rings == SELECT_USR)
+		execute(RUN(sparse_branches, is_exact(c->event) ? PERIOD / 16 : PERIOD / 2,
+			    .in_ring3 = true));
+	else
+		run_until_wrapped(c);
+	wait_for_overflow(c, select);
+	counter_stop(c);
+	if (expect_count(label("%s/%s/pmi", c->name, path), pmi_count(), EXACTLY(1)) &&
+	    pmu()->status_msr)
+		expect_bits(label("%s/%s/status", c->name, path), pmu_overflowed_counters(),
+			    c->global_bit);
+	pmu_clear_status();
+}
+
+CHECK("overflow.paths", SPEC, NEEDS_APIC,
+      "An overflow is reported for any event, in ring 3, and whichever address preset the counter")
+{
+	for_each_usable_counter(c) {
+		struct counter variant = *c;
+
+		if (c->event == EVENT_INSTRUCTIONS || c->is_fixed)
+			expect_reported("ring3", c, SELECT_USR);
+		for_each_alias(a, c) {
+			variant.main = *a;
+			if (a->kind != c->main.kind)
+				expect_reported(alias_name(a), &variant, SELECT_RINGS);
+		}
+		variant = *c;
+		for_each_bit(event, c->events & (BIT(EVENT_CYCLES) | BIT(EVENT_BRANCHES)) &
+					    ~BIT(c->event)) {
+			variant.event = event;
+			expect_reported(event_name(event), &variant, SELECT_RINGS);
+		}
+	}
+}
+
 CHECK("overflow.not-early", SPEC, NEEDS_GLOBAL_STATUS,
-      "A counter that stops short of wrapping, or carries out of bit 30 or 31, has not overflowed")
+      "A counter that stops short of wrapping, or carries out of its low 31 or 32 bits, has not overflowed")
 {
 	const struct run run = RUN(mixed_loop, PASSES);
 
@@ -81,7 +125,8 @@ CHECK("overflow.not-early", SPEC, NEEDS_GLOBAL_STATUS,
 		const uint64_t length = count_least(c, select, run, 2);
 		/* Without full-width writes, bit 31 cannot be written as itself. */
 		const uint64_t presets[] = { -(length + 256), BIT(31) - length / 2,
-					     BIT(c->main.sign_extends ? 30 : 32) - length / 2 };
+					     BIT(c->main.sign_extends ? 30 : 32) - length / 2,
+					     -BIT(c->main.sign_extends ? 30 : 32) - length / 2 };
 
 		for_each_in(preset, presets) {
 			/* Noise may have carried it over the top after all. */

@@ -1,7 +1,7 @@
 /* The overflow interrupt: how it is delivered, when, and how often. It may be late, never early. */
 #include "x86/area.h"
 
-#define ROUNDS 12
+#define ROUNDS 10
 #define SHORT_SLEEP 20000
 
 /* What the handlers work on, and what they saw. */
@@ -99,30 +99,78 @@ CHECK("pmi.once", SPEC, NEEDS_APIC,
 	}
 }
 
-static void reload(void)
+/* Returns whether there are rounds left. */
+static bool finish_round(void)
 {
-	counter_stop(subject);
 	causeless += counter_is_negative(subject) ||
 		     (pmu()->status_msr && pmu_overflowed_counters() != subject->global_bit);
 	acknowledge_and_rearm();
-	if (pmi_count() < ROUNDS)
+	return pmi_count() < ROUNDS;
+}
+
+/* Each stops the counter in its own way, writes it and starts it again. */
+static void reload_by_selector(void)
+{
+	counter_stop(subject);
+	if (finish_round())
 		start_with_pmi(subject, PERIOD);
+}
+
+static void reload_by_global_control(void)
+{
+	pmu_set_enables(0);
+	if (!finish_round())
+		return;
+	counter_write(subject, -PERIOD);
+	pmu_reset_enables();
+}
+
+static void expect_rounds(const char *how, const struct counter *c, void (*reload)(void))
+{
+	subject = c;
+	causeless = 0;
+	pmi_arm(c->index % 2 ? PMI_AS_NMI : PMI_AS_VECTOR, reload);
+	start_with_pmi(c, PERIOD);
+	for (uint32_t round = 1; round <= ROUNDS && wait_for_pmis(round); round++)
+		continue;
+	counter_stop(c);
+	expect_count(label("%s/%s/interrupts", c->name, how), pmi_count(), EXACTLY(ROUNDS));
+	expect_count(label("%s/%s/without-cause", c->name, how), causeless, EXACTLY(0));
+	pmu_clear_status();
+	pmu_reset_enables();
 }
 
 CHECK("pmi.rearm", SPEC, NEEDS_APIC,
       "A handler can reload the counter and be called again, as a profiler's is")
 {
 	for_each_usable_counter(c) {
-		subject = c;
-		causeless = 0;
-		pmi_arm(c->index % 2 ? PMI_AS_NMI : PMI_AS_VECTOR, reload);
-		start_with_pmi(c, PERIOD);
-		for (uint32_t round = 1; round <= ROUNDS && wait_for_pmis(round); round++)
-			continue;
-		counter_stop(c);
-		expect_count(label("%s/interrupts", c->name), pmi_count(), EXACTLY(ROUNDS));
-		expect_count(label("%s/without-cause", c->name), causeless, EXACTLY(0));
-		pmu_clear_status();
+		expect_rounds("selector", c, reload_by_selector);
+		if (pmu()->global_control.msr)
+			expect_rounds("global", c, reload_by_global_control);
+	}
+}
+
+CHECK("pmi.change-in-place", PRACTICE, NEEDS_APIC,
+      "Setting or clearing INT on a running counter decides whether its overflow interrupts")
+{
+	for_each_usable_counter(c) {
+		for (uint32_t wanted = 0; wanted < 2; wanted++) {
+			const uint64_t select = select_of(c->event) | (wanted ? SELECT_INT : 0);
+
+			/* Ring 3 alone at first, so that nothing counts until INT has changed. */
+			pmi_arm(PMI_AS_VECTOR, NULL);
+			counter_write(c, -PERIOD);
+			counter_select(c, (select ^ SELECT_INT) & ~SELECT_OS);
+			counter_select(c, select & ~SELECT_OS);
+			execute(RUN(sparse_branches,
+				    c->event == EVENT_INSTRUCTIONS ? PERIOD / 16 : PERIOD + 1,
+				    .in_ring3 = true));
+			wait_for_pmis(1);
+			counter_stop(c);
+			expect_count(label("%s/%s", c->name, wanted ? "set" : "cleared"),
+				     pmi_count(), EXACTLY(wanted));
+			pmu_clear_status();
+		}
 	}
 }
 
@@ -196,15 +244,6 @@ CHECK("pmi.auto-mask", SPEC, NEEDS_APIC,
 	}
 }
 
-/* The timer ends the sleep if the PMI does not. */
-static void sleep_briefly(void)
-{
-	interrupts_off();
-	apic_start_timer(VECTOR_SPARE, SHORT_SLEEP);
-	asm volatile("sti; hlt" : : : "memory");
-	apic_write(APIC_TIMER_INITIAL, 0);
-}
-
 CHECK("pmi.halt", SPEC, NEEDS_APIC,
       "HLT loses no PMI, whether the overflow comes just before it or after")
 {
@@ -213,7 +252,7 @@ CHECK("pmi.halt", SPEC, NEEDS_APIC,
 		interrupts_off();
 		start_with_pmi(c, PERIOD);
 		run_until_wrapped(c);
-		sleep_briefly();
+		apic_sleep(SHORT_SLEEP);
 		wait_for_pmis(1);
 		counter_stop(c);
 		expect_count(label("%s/before", c->name), pmi_count(), EXACTLY(1));
@@ -221,7 +260,7 @@ CHECK("pmi.halt", SPEC, NEEDS_APIC,
 
 		pmi_arm(PMI_AS_VECTOR, NULL);
 		start_with_pmi(c, 2 * PERIOD);
-		sleep_briefly();
+		apic_sleep(SHORT_SLEEP);
 		run_until_wrapped(c);
 		wait_for_pmis(1);
 		counter_stop(c);

@@ -45,5 +45,7 @@ void apic_interrupt_self(uint8_t vector);
 void apic_send(uint32_t id, uint32_t command);
 /* One shot, in undivided ticks of the APIC's clock. */
 void apic_start_timer(uint8_t vector, uint32_t ticks);
+/* Halts until an interrupt comes, at the latest after that many ticks. Leaves interrupts on. */
+void apic_sleep(uint32_t ticks);
 
 #endif

@@ -86,8 +86,9 @@ void amd_discover(struct pmu_caps *caps)
 	}
 	if (has_v2)
 		count = FIELD(perfmon.ebx, 3, 0);
-	for (uint32_t i = 0; i < count; i++)
-		add_counter(caps, i, has_extension || has_v2);
+	/* Only the extension has addresses for more; caps.consistent reports the contradiction. */
+	for (uint32_t i = 0; i < count && (has_extension || i < K7_COUNTERS); i++)
+		add_counter(caps, i, has_extension);
 	if (has_v2)
 		add_global_registers(caps, perfmon.eax & CPUID_AMD_PERFMON_FREEZE);
 	add_events(caps);

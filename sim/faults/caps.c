@@ -1,6 +1,13 @@
 /* PMUs that describe themselves wrongly. */
 #include "sim/faults/common.h"
 
+static enum sim_answer unreadable_when_idle(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	if (pmu->counters[afflicted_slot()].select & SELECT_RINGS)
+		return sound.rdmsr(pmu, msr, value);
+	return read_faults(pmu, msr, value);
+}
+
 FAULT("more-counters-than-host", "caps.listed", "intel-v4",
       "CPUID lists a fifth general counter that is not there",
       FLIPS_CPUID(CPUID_PERFMON, 0, eax, 1 << 8));
@@ -9,6 +16,9 @@ FAULT("xen-fixed-count-wrong-register", "caps.listed", "intel-v4",
       FLIPS_CPUID(CPUID_PERFMON, 0, edx, 3 ^ 4));
 FAULT("in-use-missing", "caps.listed", "intel-v4", "Version 4 without its INUSE register",
       .ops.rdmsr = read_faults, .msr = MSR_GLOBAL_INUSE);
+FAULT("k7-selector-unreadable", "caps.listed", "amd-core",
+      "A K7 selector cannot be read until its counter is used", .ops.rdmsr = unreadable_when_idle,
+      .msr = MSR_K7_SELECT(3), .slots = GP(3));
 FAULT("amd-counter-5-missing", "caps.listed", "amd-core", "The last counter's MSR faults",
       .ops.rdmsr = read_faults, .msr = MSR_CORE_COUNTER(5));
 
@@ -26,6 +36,9 @@ FAULT("fixed-bitmap-before-v5", "caps.consistent", "intel-v2",
       FLIPS_CPUID(CPUID_PERFMON, 0, ecx, 0xf));
 FAULT("fixed-count-at-v1", "caps.consistent", "intel-v1", "Version 1 lists fixed counters",
       FLIPS_CPUID(CPUID_PERFMON, 0, edx, 3));
+FAULT("perfmon-v2-without-extension", "caps.consistent", "amd-v2",
+      "PerfMonV2 lists six counters, but their addresses are switched off",
+      FLIPS_CPUID(CPUID_AMD_FEATURES, 0, ecx, CPUID_AMD_ECX_CORE_EXTENSION));
 FAULT("baseline-without-format", "caps.capabilities", "intel-v3",
       "PEBS baseline is offered with an old record format", .ops.rdmsr = read_adds_bits,
       .msr = MSR_PERF_CAPABILITIES, .bits = CAPABILITY_PEBS_BASELINE);

@@ -183,6 +183,23 @@ FAULT("cycles-run-in-halt", "exits.halt-cycles", "amd-core", "Cycles are counted
 FAULT("fixed-2-runs-in-halt", "exits.halt-cycles", "intel-v4",
       "Fixed counter 2 is the TSC, halted or not", .ops.wake = cycles_run_in_halt, .event = EV_TSC);
 
+static enum sim_answer watches_idle_counter(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	pmu->extra_trace = pmu->counters[afflicted_slot()].count ? SIM_TRACE_INSNS : 0;
+	return sound.wrmsr(pmu, msr, value);
+}
+
+static void sleep_loses_idle_count(struct pmu *pmu, uint64_t ticks)
+{
+	sound.wake(pmu, ticks);
+	if (!(pmu->running & fault->slots))
+		pmu->counters[afflicted_slot()].count &= ~low_bits(16);
+}
+
+FAULT("released-event-loses-count", "exits.descheduled", "intel-v4",
+      "What a stopped counter had counted goes with the host's event when the vCPU sleeps",
+      .ops.wrmsr = watches_idle_counter, .ops.wake = sleep_loses_idle_count, .slots = GP(1));
+
 static void loses_branch_between_cpuids(struct pmu *pmu, uint32_t slot,
 					const struct activity *activity)
 {

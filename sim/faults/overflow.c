@@ -81,6 +81,25 @@ FAULT("overflow-500-early", "overflow.not-early", "intel-v2",
       "Counter 0 overflows 500 events short", .ops.count = overflows_at, .slots = GP(0),
       .amount = -500);
 
+FAULT("period-cut-to-32-bits", "overflow.not-early", "amd-v2",
+      "Counter 2 overflows 2^32 events early", .ops.count = overflows_at, .slots = GP(2),
+      .amount = -(INT64_C(1) << 32));
+
+static void event_cannot_interrupt(struct pmu *pmu, uint32_t slot, struct counting *counting)
+{
+	sound.decode(pmu, slot, counting);
+	if (afflicts(slot) && counting->event == fault->event)
+		counting->interrupts = false;
+}
+
+MISDECODE(ring3_cannot_interrupt, counting->interrupts &= counting->in_ring0)
+
+FAULT("cycles-never-interrupt", "overflow.paths", "intel-v4",
+      "Counter 1 has no PMI when it counts cycles", .ops.decode = event_cannot_interrupt,
+      .slots = GP(1), .event = EV_CYCLES);
+FAULT("ring3-never-interrupts", "overflow.paths", "amd-core",
+      "A counter of ring 3 alone has no PMI", .ops.decode = ring3_cannot_interrupt);
+
 static enum sim_answer write_clears_status(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	if (msr == fault->msr && !value)

@@ -92,22 +92,21 @@ FAULT("write-running-false-overflow", "running.zero-no-overflow", "intel-v2",
       "Writing a smaller value is taken for a wrap", .ops.wrmsr = write_looks_like_wrap,
       .msr = MSR_FIXED_CTR(0), .slots = GLOBAL_FIXED(0));
 
-/* The counters of .slots go by what the global control held when their own control was written. */
-static enum sim_answer global_change_goes_unseen(struct pmu *pmu, uint32_t msr, uint64_t value)
-{
-	const uint64_t running = pmu->running;
-	const enum sim_answer answer = sound.wrmsr(pmu, msr, value);
+/* A counter that was enabled locally, and then stopped by the global control alone, runs on. */
+static bool ignores_global_enable;
 
-	if (msr == fault->msr)
-		pmu->running = (pmu->running & ~fault->slots) | (running & fault->slots);
-	if (pmu->running && !(running & ~fault->slots))
-		machine.host->set_trace(pmu->cpu, SIM_TRACE_INSNS);
-	return answer;
+static enum sim_answer global_disable_goes_unseen(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	ignores_global_enable = msr == fault->msr && pmu->running == fault->slots;
+	return sound.wrmsr(pmu, msr, value);
 }
 
-FAULT("global-enable-needs-reprogram", "control.enables", "intel-v4",
-      "Fixed counter 2 heeds the global control only when it is reprogrammed",
-      .ops.wrmsr = global_change_goes_unseen, .msr = MSR_GLOBAL_CTRL, .slots = GLOBAL_FIXED(2));
+MISDECODE(may_ignore_global_enable, counting->globally_enabled |= ignores_global_enable)
+
+FAULT("global-disable-needs-reprogram", "control.enables", "intel-v4",
+      "Fixed counter 2 runs on after a global disable, until it is reprogrammed",
+      .ops.wrmsr = global_disable_goes_unseen, .ops.decode = may_ignore_global_enable,
+      .msr = MSR_GLOBAL_CTRL, .slots = GLOBAL_FIXED(2));
 
 MISDECODE(ignores_local_enable, counting->locally_enabled |= counting->in_ring0)
 
@@ -156,6 +155,10 @@ FAULT("filter-change-needs-stop", "control.change-in-place", "amd-core",
       "A running counter keeps its old ring filter", .ops.wrmsr = change_in_place_is_lost,
       .msr = MSR_CORE_SELECT(0), .slots = GP(0), .bits = SELECT_RINGS);
 
+FAULT("int-change-needs-stop", "pmi.change-in-place", "intel-v2",
+      "A running counter keeps its old INT bit", .ops.wrmsr = change_in_place_is_lost,
+      .msr = MSR_PERFEVTSEL(1), .slots = GP(1), .bits = SELECT_INT);
+
 static enum sim_answer write_restarts_neighbour(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	if (writes_running_counter(pmu, msr))
@@ -174,19 +177,3 @@ FAULT("invert-ignored", "control.invert", "intel-v4", "Counter 3 ignores INV",
       .ops.decode = ignores_invert, .slots = GP(3));
 FAULT("edge-ignored", "control.edge", "amd-core", "Counter 1 ignores edge detection",
       .ops.decode = ignores_edge, .slots = GP(1));
-
-/* Needs three things in order, which no other check does. */
-static enum sim_answer select_while_disabled_is_lost(struct pmu *pmu, uint32_t msr, uint64_t value)
-{
-	uint32_t slot;
-
-	if (msr_in_bank(msr, MSR_PERFEVTSEL(0), 1, low_bits(machine.profile.general_counters),
-			&slot) &&
-	    !(pmu->global_control & BIT(slot)) && (value & SELECT_RINGS) == SELECT_USR)
-		return SIM_DONE;
-	return sound.wrmsr(pmu, msr, value);
-}
-
-FAULT("select-lost-while-disabled", "sequence.random", "intel-v2",
-      "A ring 3 selector written while globally disabled is lost",
-      .ops.wrmsr = select_while_disabled_is_lost);
