@@ -9,6 +9,14 @@ $(UNIT_TESTS): build/tests/%: build/asan/tests/unit/%.o build/asan/libpmucheck.a
 .PHONY: check test-programs
 test-programs: all build/asan/pmucheck $(UNIT_TESTS)
 
+# The guest behind a stand-in for firmware that does not tidy up.
+test-programs: build/i386/pmu.flat build/i386/pmu.pvh build/tests/untidy.flat
+
+.SECONDEXPANSION:
+build/tests/untidy.elf: build/guest/x86_64/tests/boot/untidy.S.o $$(call guest_objects,x86_64)
+	@mkdir -p $(@D)
+	$(call guest_link,x86_64) -e untidy_entry
+
 check:
 	$(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) -s test-programs
 	tests/run

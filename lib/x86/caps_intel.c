@@ -176,11 +176,15 @@ static bool has_overcount_erratum(const struct pmu_caps *caps)
 	return false;
 }
 
-/* CPUID does not describe these counters, and no hypervisor offers them. */
+/* CPUID does not describe these counters, and no hypervisor offers them, so try one. */
 static bool discover_p6(struct pmu_caps *caps)
 {
+	uint64_t value;
+
 	caps->is_p6 = caps->maker == MAKER_INTEL && caps->family == 6 && !caps->is_virtual &&
-		      (caps->model <= 0x0d || caps->model == 0x15);
+		      (caps->model <= 0x0d || caps->model == 0x15) &&
+		      !wrmsr_safe(MSR_PERFEVTSEL(0), 0) && !wrmsr_safe(MSR_PMC(0), 1) &&
+		      !rdmsr_safe(MSR_PMC(0), &value) && value == 1;
 	for (uint32_t i = 0; caps->is_p6 && i < P6_COUNTERS; i++)
 		caps_add_alias(caps_add_counter(caps, false, i, P6_COUNTER_WIDTH),
 			       (struct alias){ ALIAS_LEGACY, MSR_PMC(i), MSR_PERFEVTSEL(i), true });

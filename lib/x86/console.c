@@ -10,6 +10,12 @@
 /* Xen copies it to its own log, and QEMU to -debugcon. */
 #define DEBUG_CONSOLE_PORT 0xe9
 
+#define TEXT_MEMORY 0xb8000
+#define CRT_INDEX_PORT 0x3d4
+#define CRT_DATA_PORT 0x3d5
+#define CRT_CURSOR_START 0x0a
+#define CURSOR_HIDDEN 0x20
+
 static bool uses_serial, uses_screen, uses_debug_port;
 /* A person is watching, perhaps on a serial terminal, which needs carriage returns. */
 static bool is_watched;
@@ -25,8 +31,11 @@ void console_init(const struct boot_info *boot)
 	uses_serial = serial_init(is_valid ? port : SERIAL_PORT);
 	uses_screen = boot->may_have_text_screen && (is_watched || !uses_serial);
 	uses_debug_port = !uses_serial && (cpuid(1, 0).ecx & CPUID_1_ECX_HYPERVISOR);
-	if (uses_screen)
-		screen_init();
+	if (uses_screen) {
+		outb(CRT_INDEX_PORT, CRT_CURSOR_START);
+		outb(CRT_DATA_PORT, CURSOR_HIDDEN);
+		screen_init((volatile uint16_t *)TEXT_MEMORY);
+	}
 	/* The boot loader may have left its cursor anywhere. */
 	if (uses_serial && is_watched)
 		serial_write("\r\n", 2);

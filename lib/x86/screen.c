@@ -1,13 +1,7 @@
 #include "lib/x86/screen.h"
-#include "lib/x86/cpu.h"
 
 #define COLUMNS 80
 #define ROWS 25
-#define TEXT_MEMORY 0xb8000
-#define CRT_INDEX_PORT 0x3d4
-#define CRT_DATA_PORT 0x3d5
-#define CRT_CURSOR_START 0x0a
-#define CURSOR_HIDDEN 0x20
 
 /* What is left for the recap beside the summary and the verdict. */
 #define RECAP_ROWS (ROWS - 5)
@@ -23,7 +17,7 @@ enum colour {
 
 #define BLANK (GREY << 8 | ' ')
 
-static volatile uint16_t *const cells = (volatile uint16_t *)TEXT_MEMORY;
+static volatile uint16_t *cells;
 static uint32_t next_row;
 
 static struct {
@@ -41,10 +35,9 @@ static void clear(void)
 	next_row = 0;
 }
 
-void screen_init(void)
+void screen_init(volatile uint16_t *text_memory)
 {
-	outb(CRT_INDEX_PORT, CRT_CURSOR_START);
-	outb(CRT_DATA_PORT, CURSOR_HIDDEN);
+	cells = text_memory;
 	clear();
 }
 

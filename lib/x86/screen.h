@@ -5,7 +5,8 @@
 #include "lib/protocol.h"
 #include "lib/text.h"
 
-void screen_init(void);
+/* It holds 25 rows of 80 cells: a colour above a character. */
+void screen_init(volatile uint16_t *text_memory);
 /* One line of the serial protocol, with its newline. */
 void screen_write_line(struct span line);
 /* Ends the report with what must not have scrolled away: the CPU, the failures and the verdict. */
