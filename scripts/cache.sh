@@ -56,12 +56,13 @@ cached() {
 			flock 9
 		fi
 		[[ ! -d $entry ]] || exit 0
-		rm -rf "$entry.part"
-		mkdir "$entry.part"
-		trap 'rm -rf "$entry.part"' EXIT
-		cd "$entry.part"
+		part=$entry.part
+		rm -rf "$part"
+		mkdir "$part"
+		trap 'rm -rf "$part"' EXIT
+		cd "$part"
 		"$@" >&2 </dev/null
-		mv -T "$entry.part" "$entry"
+		mv -T "$part" "$entry"
 	) 9>"$entry.lock"
 }
 

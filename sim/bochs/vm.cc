@@ -1,5 +1,6 @@
 /* VM entries and exits. Bochs offers VMX's controls for the PMU's registers, but ignores them. */
 #include "glue.h"
+#include "cpu/svm.h"
 
 constexpr uint32_t MSR_DEBUGCTL = 0x1d9;
 constexpr uint32_t MSR_PERF_GLOBAL_CTRL = 0x38f;
@@ -32,11 +33,18 @@ bool glue_vmx_load_guest(BX_CPU_C *cpu)
 			cpu->VMread64(VMCS_64BIT_GUEST_IA32_PERF_GLOBAL_CTRL));
 }
 
+/* Bochs works these masks out before it knows that it is in a guest. */
+static void mask_svm_interrupts(BX_CPU_C *cpu)
+{
+	cpu->handleInterruptMaskChange();
+	if (cpu->vmcb->ctrls.v_intr_masking && cpu->vmcb->host_state.eflags & EFlagsIFMask)
+		cpu->unmask_event(BX_EVENT_PENDING_INTR | BX_EVENT_PENDING_LAPIC_INTR);
+}
+
 void glue_vm_entry(BX_CPU_C *cpu)
 {
-	/* Bochs forgets to unmask a virtual interrupt that VMRUN finds pending. */
 	if (cpu->in_svm_guest)
-		cpu->handleInterruptMaskChange();
+		mask_svm_interrupts(cpu);
 	trace_entered_guest(cpu);
 	model->vm_entry(cpu->bx_cpuid, cpu->get_cpl());
 }
