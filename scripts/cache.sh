@@ -3,6 +3,7 @@
 set -euo pipefail
 shopt -s inherit_errexit nullglob
 
+# shellcheck disable=SC2034
 top=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 cache=${PMUCHECK_CACHE:-${XDG_CACHE_HOME:-${HOME:?set HOME or PMUCHECK_CACHE}/.cache}/pmucheck}
 [[ $cache == /* ]] || cache=$PWD/$cache

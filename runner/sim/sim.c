@@ -13,6 +13,8 @@
 /* The emulator infers a geometry from the size. */
 #define CYLINDER_BYTES (16 * 63 * SECTOR_BYTES)
 #define IMAGE_MAX_MEGABYTES 64
+#define MULTIBOOT_MAGIC 0x1badb002
+#define MULTIBOOT_SEARCH_BYTES 8192
 
 static char *grub;
 
@@ -49,8 +51,16 @@ static void append_script(GString *disk, const char *cmdline, size_t image_size)
 		if (*word)
 			g_string_append_printf(disk, " %s", quoted);
 	}
-	/* If GRUB refuses the image, it says why on the serial port and resets the machine. */
+	/* If GRUB refuses the image, the machine resets. */
 	g_string_append(disk, "\nboot\nreboot\n");
+}
+
+static bool is_multiboot(GMappedFile *image)
+{
+	const uint32_t magic = GUINT32_TO_LE(MULTIBOOT_MAGIC);
+	size_t size = MIN(g_mapped_file_get_length(image), MULTIBOOT_SEARCH_BYTES);
+
+	return size && memmem(g_mapped_file_get_contents(image), size, &magic, sizeof(magic));
 }
 
 static bool write_disk(const struct boot *boot, const char *scratch, GError **error)
@@ -65,8 +75,10 @@ static bool write_disk(const struct boot *boot, const char *scratch, GError **er
 
 	size_t image_size = g_mapped_file_get_length(image);
 
-	if (!image_size || image_size > IMAGE_MAX_MEGABYTES << 20)
-		return fail(error, "%s is empty, or larger than the sim's %d MB", boot->image,
+	if (!is_multiboot(image))
+		return fail(error, "%s is not a multiboot image", boot->image);
+	if (image_size > IMAGE_MAX_MEGABYTES << 20)
+		return fail(error, "%s is larger than the sim's %d MB", boot->image,
 			    IMAGE_MAX_MEGABYTES);
 	g_string_append_len(disk, g_mapped_file_get_contents(loader),
 			    g_mapped_file_get_length(loader));

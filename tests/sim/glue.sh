@@ -69,10 +69,10 @@ test_more_cpus_than_the_sim_has_are_refused() {
 	prints 'at most 16 CPUs'
 }
 
-test_grub_says_why_it_refuses_an_image() {
+test_what_is_no_image_is_refused() {
 	echo text >image
-	exits 0 timeout 60 "$probe/build/pmucheck" "$PWD/image" '' 1
-	prints 'no multiboot header|premature end'
+	exits 2 timeout 60 "$probe/build/pmucheck" "$PWD/image" '' 1
+	prints 'not a multiboot image'
 }
 
 run_tests
