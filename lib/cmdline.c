@@ -1,22 +1,22 @@
 #include "lib/cmdline.h"
 #include "lib/protocol.h"
 
-static char text[GUEST_CMDLINE_MAX + 1];
-static size_t text_length;
+static char words[GUEST_CMDLINE_MAX + 1];
+static size_t words_length;
 
 bool cmdline_set(const char *source)
 {
 	const size_t length = span_of(source).length;
 
-	text_length = length <= GUEST_CMDLINE_MAX ? length : 0;
-	for (size_t i = 0; i < text_length; i++)
-		text[i] = (char)((uint8_t)source[i] < ' ' ? ' ' : source[i]);
-	return text_length == length;
+	words_length = length <= GUEST_CMDLINE_MAX ? length : 0;
+	for (size_t i = 0; i < words_length; i++)
+		words[i] = (char)((uint8_t)source[i] < ' ' ? ' ' : source[i]);
+	return words_length == length;
 }
 
 bool cmdline_flag(const char *flag)
 {
-	for (struct span rest = { text, text_length }; rest.length;)
+	for (struct span rest = { words, words_length }; rest.length;)
 		if (span_is(span_split(&rest, ' '), flag))
 			return true;
 	return false;
@@ -24,9 +24,9 @@ bool cmdline_flag(const char *flag)
 
 bool cmdline_next(const char *key, struct span *value)
 {
-	const char *from = value->start ? value->start + value->length : text;
+	const char *from = value->start ? value->start + value->length : words;
 
-	for (struct span rest = { from, text + text_length - from }; rest.length;) {
+	for (struct span rest = { from, words + words_length - from }; rest.length;) {
 		*value = span_split(&rest, ' ');
 		if (span_is(span_split(value, '='), key) && value->length)
 			return true;
