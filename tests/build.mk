@@ -6,6 +6,9 @@ $(UNIT_TESTS): build/tests/%: build/asan/tests/unit/%.o build/asan/libpmucheck.a
 	@mkdir -p $(@D)
 	$(HOST_CC) $(SANITIZE) -o $@ $(filter %.o,$^) build/asan/libpmucheck.a $(RUNNER_LIBS)
 
+# Nothing refers to a fault, so the archive alone would leave them all out.
+build/tests/model: $(patsubst %.c,build/asan/%.o,$(wildcard sim/faults/*.c))
+
 .PHONY: check test-programs
 test-programs: all build/asan/pmucheck $(UNIT_TESTS)
 

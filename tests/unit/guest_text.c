@@ -96,11 +96,11 @@ static void test_values_are_found_among_any_words(void)
 
 	for (uint32_t round = 0; round < ROUNDS; round++) {
 		g_autofree char *line = random_text(random, "kk==v,  ", 24);
-		g_auto(GStrv) words = g_strsplit(line, " ", -1);
+		g_auto(GStrv) parts = g_strsplit(line, " ", -1);
 		struct span value = { 0 };
 
 		g_assert_true(cmdline_set(line));
-		for (char **word = words; *word; word++)
+		for (char **word = parts; *word; word++)
 			if (g_str_has_prefix(*word, "k=") && (*word)[2])
 				g_assert_true(cmdline_next("k", &value) &&
 					      span_is(value, *word + 2));
