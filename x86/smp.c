@@ -193,6 +193,7 @@ CHECK("smp.status", SPEC, NEEDS_SMP | NEEDS_GLOBAL_STATUS,
 	{
 		smp_at_once(listen);
 		smp_at_once(overflow_if_acting);
+		smp_in_turn(expect_own_status);
 		smp_at_once(acknowledge_if_bystander);
 		smp_in_turn(expect_own_status);
 	}

@@ -58,7 +58,7 @@ ASM_ROUTINE(every_kind_code,
 	"9: call *" AX "\n"
 	"10:\n" PUSH_STACK "pushf; push $" STRING(KERNEL_CS) "; push $12f\n"
 	"11: " IRET "; ud2\n"
-	"12:\n" STOP "ret\n"
+	"12: xor %eax, %eax\n" UNFUSED "jnz 90b\n" STOP "ret\n"
 	"20:\n" UNFUSED "21: ret\n"
 	"22:\n" UNFUSED "23: ret\n"
 	TABLE(every_kind,

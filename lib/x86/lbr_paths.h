@@ -21,7 +21,7 @@ struct path {
 	bool in_ring3;
 };
 
-/* One branch of each kind, and a conditional one that is not taken. */
+/* One branch of each kind, and conditional ones that are not taken. */
 struct path every_kind_path(void);
 /* Calls that return and calls that do not. Its branches are those that do not. */
 struct path nested_calls_path(void);

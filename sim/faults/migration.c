@@ -11,7 +11,7 @@
 	}
 
 TAMPER(change_misc_enable, ACTION_MIGRATE, saved->misc_enable ^= MISC_ENABLE_NO_BTS)
-FAULT("xen-misc-enable-changes", "migration.identity", "intel-v4",
+FAULT("xen-migration-changes-misc-enable", "migration.identity", "intel-v4",
       "MISC_ENABLE reads differently after a migration", .ops.restore = change_misc_enable);
 
 TAMPER(lose_capability, ACTION_MIGRATE, machine.profile.capabilities &= ~CAPABILITY_FREEZE_IN_SMM)

@@ -67,7 +67,7 @@ static void lose_events_on_others(struct pmu *pmu, uint32_t slot, const struct a
 {
 	static uint32_t seen;
 
-	if (!pmu->cpu || !activity->insn || ++seen % 1000)
+	if (!pmu->cpu || !activity->insn || ++seen % 1001)
 		sound.count(pmu, slot, activity);
 }
 
@@ -153,7 +153,7 @@ static void lose_counts_in_move(struct pmu *pmu, enum host_action action, struct
 	sound.restore(pmu, action, saved);
 }
 
-FAULT("xen-amd-idle-write-lost", "smp.moved", "amd-core",
+FAULT("xen-amd-idle-write-lost-in-move", "smp.moved", "amd-core",
       "A value written to a stopped counter is gone on another host CPU",
       .ops.restore = lose_counts_in_move);
 FAULT("smp-move-loses-event", "smp.moved", "intel-v4",
