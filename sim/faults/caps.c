@@ -58,7 +58,7 @@ static enum sim_answer misc_enable_follows_use(struct pmu *pmu, uint32_t msr, ui
 	return answer;
 }
 
-FAULT("xen-misc-enable-changes", "caps.misc-enable", "intel-v2",
+FAULT("misc-enable-follows-use", "caps.misc-enable", "intel-v2",
       "MISC_ENABLE changes once the PMU is in use", .ops.rdmsr = misc_enable_follows_use);
 FAULT("leaf-23-lacks-counter", "caps.extended-leaf", "intel-v6",
       "Leaf 0x23 omits a counter of leaf 0xA", FLIPS_CPUID(CPUID_PERFMON_EXTENDED, 1, eax, 0x80));

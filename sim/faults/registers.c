@@ -15,8 +15,8 @@ FAULT("amd-umask-bit-dropped", "msr.writable", "amd-core", "A K7 selector loses 
       DROPS(MSR_K7_SELECT(2), BIT(15)));
 FAULT("condition-changed-refused", "msr.writable", "intel-v2", "Acknowledging CondChgd faults",
       REFUSES(MSR_GLOBAL_STATUS_RESET, STATUS_CONDITION_CHANGED));
-FAULT("xen-amd-idle-write-lost", "msr.writable", "amd-k7",
-      "A selector written while counting is off is lost", .ops.wrmsr = write_is_ignored,
+FAULT("k7-edge-write-lost", "msr.writable", "amd-k7",
+      "A selector write with edge detection is lost", .ops.wrmsr = write_is_ignored,
       .msr = MSR_K7_SELECT(1), .bits = SELECT_EDGE);
 
 FAULT("xen-reserved-bits-unchecked", "msr.reserved", "intel-v2",
