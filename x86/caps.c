@@ -49,21 +49,23 @@ CHECK("caps.consistent", SPEC, NEEDS_PMU,
       "The CPUID fields agree with one another and with the version")
 {
 	const struct cpuid leaf = cpuid(CPUID_PERFMON, 0), amd = cpuid(CPUID_AMD_PERFMON, 0);
+	const uint32_t leaf_version = FIELD(leaf.eax, 7, 0);
 
 	expect_count("general-counters", pmu()->general_count, AT_LEAST(1));
 	for_each_counter(c)
 		expect_count(label("%s/width", c->name), c->width, BETWEEN(MIN_WIDTH, 64));
-	if (pmu()->vendor == VENDOR_AMD) {
-		expect_count(pmu()->version ? "v2-counters-with-addresses" : "count-without-v2",
-			     FIELD(amd.ebx, 3, 0),
-			     EXACTLY(pmu()->version ? pmu()->general_count : 0));
+	if (amd.eax & CPUID_AMD_PERFMON_V2)
+		expect_count("v2-counters-with-addresses", FIELD(amd.ebx, 3, 0),
+			     EXACTLY(pmu()->general_count));
+	else
+		expect_count("count-without-v2", FIELD(amd.ebx, 3, 0), EXACTLY(0));
+	if (!leaf_version)
 		return;
-	}
 	expect_count("general-counters-in-range", FIELD(leaf.eax, 15, 8),
 		     BETWEEN(0, GLOBAL_FIXED_BASE));
-	if (pmu()->version < 2)
+	if (leaf_version < 2)
 		expect_count("fixed-counters-before-v2", FIELD(leaf.edx, 4, 0), EXACTLY(0));
-	if (pmu()->version < 5)
+	if (leaf_version < 5)
 		expect_bits("fixed-bitmap-before-v5", leaf.ecx, 0);
 }
 
@@ -140,11 +142,11 @@ static void expect_no_pmu(void)
 
 	if (!expect_that("no-pmu", pmu()->absence, "no counters", "counters that work"))
 		return;
-	if (pmu()->vendor == VENDOR_AMD) {
-		expect_count("no-pmu/counters-in-cpuid",
-			     FIELD(cpuid(CPUID_AMD_PERFMON, 0).ebx, 3, 0), EXACTLY(0));
+	expect_count("no-pmu/counters-in-cpuid", FIELD(cpuid(CPUID_AMD_PERFMON, 0).ebx, 3, 0),
+		     EXACTLY(0));
+	/* Counters that CPUID cannot deny may go on answering. */
+	if (!pmu()->cpuid_denies_counters)
 		return;
-	}
 	expect_bits("no-pmu/leaf-a", cpuid(CPUID_PERFMON, 0).eax, 0);
 	expect_that("no-pmu/rdpmc", rdpmc_safe(0, &value), "a fault", "no fault");
 	expect_that("no-pmu/rdpmc-pseudo", rdpmc_safe(RDPMC_VMWARE_PSEUDO_COUNTER, &value),
@@ -153,16 +155,11 @@ static void expect_no_pmu(void)
 
 CHECK("caps.reduced", PRACTICE, NEEDS_NOTHING, "What the machine was asked to leave out is gone")
 {
-	const bool is_intel = pmu()->vendor == VENDOR_INTEL;
-
 	skip("needs an expect= word that applies to this vendor");
 	if (cmdline_lists("expect", "no-pmu"))
 		expect_no_pmu();
-	if (is_intel && cmdline_lists("expect", "no-pdcm"))
-		expect_bits("no-pdcm", cpuid(1, 0).ecx & CPUID_1_ECX_PDCM, 0);
-	if (is_intel && cmdline_lists("expect", "no-full-width"))
-		expect_bits("no-full-width", pmu()->capabilities & CAPABILITY_FULL_WIDTH, 0);
-	if (!is_intel && cmdline_lists("expect", "no-perfctr-core"))
-		expect_bits("no-perfctr-core",
-			    cpuid(CPUID_AMD_FEATURES, 0).ecx & CPUID_AMD_ECX_CORE_EXTENSION, 0);
+	for_each_in(feature, pmu()->optional_features)
+		if (feature->word && cmdline_lists("expect", feature->word))
+			expect_that(feature->word, !feature->is_present, "it to be absent",
+				    "it present");
 }

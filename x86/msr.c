@@ -96,7 +96,7 @@ CHECK("msr.writable", SPEC, NEEDS_PMU,
 /* Nothing says what an address that CPUID does not list holds, so this only reports. */
 static void report_foreign_registers(void)
 {
-	const uint32_t msr = pmu()->vendor == VENDOR_AMD ? MSR_PERFEVTSEL(0) : MSR_K7_SELECT(0);
+	const uint32_t msr = pmu()->foreign_select_msr;
 	uint64_t value;
 
 	info("reading the other vendor's selector %#x gives %s", msr,

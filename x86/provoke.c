@@ -1,6 +1,6 @@
 #include "x86/provoke.h"
 
-#define FILL_BYTES 2048
+#define FILL_BYTES 4096
 #define COIN_SEED 0x2545f491
 #define TOSSES 512
 /* Far below what any CPU gives, and above what a stray event or two could. */

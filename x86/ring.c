@@ -61,8 +61,8 @@ static void expect_emulated_filter(const struct counter *c, enum event event,
 				   const struct workload *work)
 {
 	const struct range surcharge = exit_surcharge(event);
-	/* VMRUN counts in the ring that it enters. Nothing says where an erratum's events go. */
-	const int64_t stray = pmu()->vendor == VENDOR_AMD ? 0 : surcharge.max;
+	/* Nothing says which ring an erratum's events go to. */
+	const int64_t stray = pmu()->entry_is_a_branch ? 0 : surcharge.max;
 
 	for (const struct filter *filter = filters; filter->rings != SELECT_RINGS; filter++) {
 		for (uint32_t in_ring3 = 0; in_ring3 < 2; in_ring3++) {

@@ -84,6 +84,9 @@ void amd_discover(struct pmu_caps *caps)
 		caps->absence = "AMD's legacy counters do not hold a value";
 		return;
 	}
+	caps->optional_features[0] = (struct optional_feature){ "no-perfctr-core", has_extension };
+	caps->foreign_select_msr = MSR_PERFEVTSEL(0);
+	caps->entry_is_a_branch = true;
 	if (has_v2)
 		count = FIELD(perfmon.ebx, 3, 0);
 	/* Only the extension has addresses for more; caps.consistent reports the contradiction. */

@@ -203,6 +203,12 @@ void intel_discover(struct pmu_caps *caps)
 		caps->capabilities_msr = MSR_PERF_CAPABILITIES;
 		rdmsr_safe(MSR_PERF_CAPABILITIES, &caps->capabilities);
 	}
+	caps->cpuid_denies_counters = true;
+	caps->optional_features[0] = (struct optional_feature){ "no-pdcm", caps->capabilities_msr };
+	caps->optional_features[1] =
+		(struct optional_feature){ "no-full-width",
+					   caps->capabilities & CAPABILITY_FULL_WIDTH };
+	caps->foreign_select_msr = MSR_K7_SELECT(0);
 	if (!caps->version) {
 		if (!discover_p6(caps))
 			caps->absence = "CPUID leaf 0xA reports version 0";

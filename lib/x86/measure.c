@@ -142,7 +142,7 @@ struct range exit_surcharge(enum event event)
 	if (pmu()->exits_overcount)
 		return BETWEEN(0, branches + ERRATUM_SLACK);
 	/* An Atom under another name: it overcounts both events, but maybe not equally. */
-	if (pmu()->vendor == VENDOR_INTEL && branches && event == EVENT_INSTRUCTIONS)
+	if (!pmu()->entry_is_a_branch && branches && event == EVENT_INSTRUCTIONS)
 		return BETWEEN(1, branches + ERRATUM_SLACK);
 	return EXACTLY(branches);
 }

@@ -66,6 +66,12 @@ enum freeze_style {
 	FREEZE_SETS_STATUS,
 };
 
+/* What a VMM can take away, and the expect= word that says it was asked to. */
+struct optional_feature {
+	const char *word;
+	bool is_present;
+};
+
 struct pmu_caps {
 	enum vendor vendor;
 	enum maker maker;
@@ -99,7 +105,12 @@ struct pmu_caps {
 	uint8_t bad_rdpmc_count;
 	uint32_t bad_rdpmc_bits;
 
+	struct optional_feature optional_features[2];
+	/* The first selector of the other vendor's PMU. */
+	uint32_t foreign_select_msr;
+
 	enum freeze_style freeze;
+	bool cpuid_denies_counters;
 	bool reserved_bits_fault;
 	bool pmi_masks_lvtpc;
 	/* Status bits can be cleared only while the global enables are on. */
@@ -107,6 +118,8 @@ struct pmu_caps {
 	bool has_tsx, has_rtm;
 	/* Errata: VM entries add an unknown few instructions and branches. */
 	bool exits_overcount;
+	/* A VM entry is one instruction and one branch of the ring that it enters. */
+	bool entry_is_a_branch;
 
 	/* The hypervisor's ways. */
 	bool is_virtual;
