@@ -4,6 +4,7 @@
  * lower bound, or is about counters that watch the same moments.
  */
 #include "lib/x86/arena.h"
+#include "lib/x86/smp.h"
 #include "lib/x86/uncore.h"
 #include "x86/area.h"
 
@@ -326,4 +327,58 @@ CHECK("uncore.rdpmc", SPEC, NEEDS_AMD, "RDPMC reads each fabric and L3 counter a
 		else
 			expect_bits(name_of(unit, i, ""), value & COUNT_MASK, mark_of(unit, i));
 	}
+}
+
+static bool is_node_marked[UINT8_MAX + 1];
+
+/* Each CPU reaches only its own node's fabric and UMCs. An L3 serves fewer CPUs than that. */
+static void find_node_units(void)
+{
+	units.count = 0;
+	df_driver.probe(&units);
+	umc_driver.probe(&units);
+}
+
+static uint64_t node_mark_of(const struct unit *unit, uint32_t i)
+{
+	return mark_of(unit, i) | uncore_node_id();
+}
+
+static void mark_node_once(void)
+{
+	const uint32_t node = uncore_node_id();
+
+	if (is_node_marked[node])
+		return;
+	is_node_marked[node] = true;
+	find_node_units();
+	if (umc_enumerate().total_counters) {
+		info("node %u: active UMCs %#x", node, umc_enumerate().active_mask);
+		expect_umcs_add_up(label("node%u/cpuid", node));
+	}
+	for_each_uncore_counter(unit, i) {
+		if (is_umc(unit))
+			expect_count(label("node%u/%s", node, name_of(unit, i, "clocks")),
+				     (int64_t)count_during(unit, i, UMC_EVENT_CLOCKS, 0,
+							   RUN(empty_loop, LINES)),
+				     AT_LEAST(1));
+		unit_stop(unit, i);
+		wrmsr(uncore_count_msr(unit, i), node_mark_of(unit, i));
+	}
+}
+
+static void expect_node_marks(void)
+{
+	find_node_units();
+	for_each_uncore_counter(unit, i)
+		expect_bits(label("cpu%u/%s", this_cpu()->index, name_of(unit, i, "")),
+			    unit_read(unit, i), node_mark_of(unit, i));
+}
+
+CHECK("uncore.nodes", PRACTICE, NEEDS_AMD | NEEDS_SMP,
+      "Each node has the fabric and UMC counters that its CPUID lists, shared by its CPUs alone")
+{
+	skip("no uncore counters are advertised");
+	smp_in_turn(mark_node_once);
+	smp_in_turn(expect_node_marks);
 }

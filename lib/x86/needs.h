@@ -22,10 +22,10 @@ enum need {
 	NEEDS_SVM = 1 << 15,
 	NEEDS_LBR = 1 << 16,
 	NEEDS_PEBS = 1 << 17,
-	NEEDS_KNOWN_CORE = 1 << 28,
-	NEEDS_GMCH = 1 << 29,
-	NEEDS_SMP = 1 << 30,
-	NEEDS_MIGRATION = 1 << 31,
+	NEEDS_KNOWN_CORE = 1 << 18,
+	NEEDS_GMCH = 1 << 19,
+	NEEDS_SMP = 1 << 20,
+	NEEDS_MIGRATION = 1 << 21,
 };
 
 #endif

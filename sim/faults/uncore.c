@@ -106,6 +106,30 @@ static enum sim_answer rdpmc_index_shifted(struct pmu *pmu, uint64_t rcx, uint8_
 	return sound.rdpmc(pmu, is_hit ? rcx + fault->amount : rcx, cpl, pce, value);
 }
 
+/* The CPU whose node an access of @pmu's reaches: .slot's for those in .slots. */
+static struct pmu *misrouted(struct pmu *pmu, uint32_t msr)
+{
+	const bool is_shared = is_umc(msr) || msr - MSR_DF_BASE < 2 * FIRST_DF_COUNTERS;
+
+	return is_shared && afflicts(pmu->cpu) ? &machine.cpus[fault->slot] : pmu;
+}
+
+static enum sim_answer misrouted_read(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	return sound.rdmsr(misrouted(pmu, msr), msr, value);
+}
+
+static enum sim_answer misrouted_write(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	return sound.wrmsr(misrouted(pmu, msr), msr, value);
+}
+
+static void first_nodes_umcs(struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
+			     struct sim_cpuid *answer)
+{
+	sound.cpuid(leaf == CPUID_AMD_PERFMON ? machine.cpus : pmu, leaf, subleaf, answer);
+}
+
 FAULT("df-advertised-but-absent", "uncore.advertised", "amd-core",
       "CPUID offers data fabric counters whose MSRs fault",
       FLIPS_CPUID(CPUID_AMD_FEATURES, 0, ecx, CPUID_AMD_ECX_DF_COUNTERS));
@@ -158,3 +182,11 @@ FAULT("umc-overflow-bit-hidden", "uncore.umc-saturation", "amd-v2",
 FAULT("rdpmc-df-follows-l3", "uncore.rdpmc", "amd-v2",
       "RDPMC's indexes from 16 start again at fabric counter 0", .ops.rdpmc = rdpmc_index_shifted,
       .slot = RDPMC_MORE_DF, .amount = RDPMC_DF - RDPMC_MORE_DF);
+FAULT("umc-cpuid-of-first-node", "uncore.nodes", "amd-v2",
+      "Every CPU is told of the first node's UMCs", .ops.cpuid = first_nodes_umcs);
+FAULT("uncore-shared-by-nodes", "uncore.nodes", "amd-v2",
+      "The second node's CPUs reach the first node's counters", REDIRECTS(misrouted),
+      .slots = BIT(2) | BIT(3), .slot = 0);
+FAULT("uncore-cpu-on-wrong-node", "uncore.nodes", "amd-v2",
+      "CPU 1 reaches the counters of a node that is not its own", REDIRECTS(misrouted),
+      .slots = BIT(1), .slot = 2);

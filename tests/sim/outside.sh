@@ -14,15 +14,13 @@ skipped_because() {
 
 test_generic_events_count_on_every_modelled_core() {
 	local cpu
-	for cpu in intel-v{1,2,4,5,6} atom amd-{k7,core,v2} hygon; do
+	for cpu in intel-v{1..6} atom amd-{k7,core,v2} hygon; do
 		simulate 0 "$cpu" 'check=generic.*'
 		all_pass ^generic
 	done
 }
 
 test_an_event_that_the_core_lacks_is_skipped() {
-	simulate 0 intel-v3 'check=generic.*'
-	all_pass ^generic
 	simulate 0 intel-p6 'check=generic.* check=count.instructions'
 	all_pass '^generic.(l1|itlb|memory|llc)'
 	holds out.json '[.checks[] | select(.status == "skip") | .id] ==
@@ -30,8 +28,11 @@ test_an_event_that_the_core_lacks_is_skipped() {
 }
 
 test_an_unknown_model_skips() {
-	simulate 77 zhaoxin 'check=generic.*'
-	skipped_because 'no event codes are known'
+	local cpu
+	for cpu in intel-hybrid zhaoxin; do
+		simulate 77 "$cpu" 'check=generic.*'
+		skipped_because 'no event codes are known'
+	done
 }
 
 test_a_model_other_than_the_hosts_skips() {
@@ -73,6 +74,7 @@ test_every_uncore_check_runs_on_sparse_umcs() {
 	prints 'umc1: 4 counters from MSR 0xc0010800' logs/pmu.log
 	prints 'umc9: 4 counters from MSR 0xc0010818' logs/pmu.log
 	prints 'df: 16 counters' logs/pmu.log
+	prints 'node 1: active UMCs 0x840' logs/pmu.log
 }
 
 test_the_uncore_before_perfmon_v2_has_no_umcs() {
