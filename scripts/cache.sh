@@ -70,6 +70,8 @@ cached() {
 # prune KIND COUNT: keeps the entries KIND-* that were used last, and all that a run may be using.
 prune() {
 	local entry
+	# What killed runs left of entries that were never wanted again.
+	find "$cache" -maxdepth 1 \( -name "$1-*.part" -o -name "$1-*.lock" \) -mtime +1 -exec rm -rf {} +
 	find "$cache" -maxdepth 1 -type d -name "$1-*" ! -name '*.part' -printf '%T@ %f\n' |
 		sort -rn | tail -n "+$(($2 + 1))" | while read -r _ entry; do
 		[[ $(find "$cache/$entry" -maxdepth 0 -mmin +1 2>/dev/null) ]] || continue
