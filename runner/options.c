@@ -180,8 +180,44 @@ static void drop_separator(char **operands, bool stops_at_operand)
 	}
 }
 
-char **parse_options(char **argv, const struct usage *usage)
+static bool takes_value(const struct usage *usage, char letter)
 {
+	for (size_t i = 0; i < G_N_ELEMENTS(usage->entries) && usage->entries[i]; i++)
+		for (const GOptionEntry *entry = usage->entries[i]; entry->long_name; entry++)
+			if (entry->short_name == letter)
+				return entry->arg != G_OPTION_ARG_NONE;
+	return false;
+}
+
+/* People type -j4, which getopt(3) reads and GLib does not. */
+static char **detach_values(char **argv, const struct usage *usage)
+{
+	static GPtrArray *words;
+	bool has_options = !usage->stops_at_operand;
+
+	words = g_ptr_array_new();
+	for (char **word = argv; *word; word++) {
+		char *letter = *word;
+
+		has_options &= !g_str_equal(*word, "--");
+		if (has_options && letter[0] == '-' && letter[1] != '-')
+			while (*letter && !takes_value(usage, *letter))
+				letter++;
+
+		bool is_attached = letter != *word && letter[0] && letter[1];
+		g_autofree char *option = g_strndup(*word, letter + 1 - *word);
+
+		g_ptr_array_add(words, is_attached ? (char *)g_intern_string(option) : *word);
+		if (is_attached)
+			g_ptr_array_add(words, letter + 1);
+	}
+	g_ptr_array_add(words, NULL);
+	return (char **)words->pdata;
+}
+
+char **parse_options(char **typed_words, const struct usage *usage)
+{
+	char **argv = detach_values(typed_words, usage);
 	g_autofree char *name = g_strconcat("pmucheck ", argv[0], NULL);
 	g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
 	g_autoptr(GError) error = NULL;

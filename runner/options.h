@@ -56,6 +56,6 @@ struct usage {
  * Parses a subcommand's arguments, of which the first is its name. Returns the operands, never
  * to be freed. Dies on a bad option. Use G_OPTION_ARG_FILENAME for text: it keeps the bytes.
  */
-char **parse_options(char **argv, const struct usage *usage);
+char **parse_options(char **typed_words, const struct usage *usage);
 
 #endif

@@ -61,6 +61,7 @@ format:
 
 # Fuzzing, with libFuzzer. What it learns stays in build/fuzz/NAME.corpus.
 FUZZ_SECONDS ?= 60
+FUZZ_OPTIONS ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZED_SOURCES := $(wildcard $(addprefix runner/,config/*.c guest/*.c results/*.c formats/*.c)) \
 	runner/util.c runner/paths.c runner/child.c
@@ -78,6 +79,6 @@ fuzz: $(FUZZERS:%=fuzz-%)
 
 $(FUZZERS:%=fuzz-%): fuzz-%: build/fuzz/%
 	@mkdir -p $<.corpus
-	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
+	G_SLICE=always-malloc $< $(FUZZ_OPTIONS) -timeout=20 -verbosity=0 \
 		-print_final_stats=1 -dict=tests/fuzz/words.dict -artifact_prefix=$<- \
 		$<.corpus tests/fuzz/seeds/$*

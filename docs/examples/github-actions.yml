@@ -36,9 +36,7 @@ jobs:
         with:
           path: ~/.cache/pmucheck
           key: pmucheck-${{ matrix.cpu }}-${{ hashFiles('sim/**', 'scripts/**') }}
-      - run: >
-          ./run_tests.sh --target lab --cpu ${{ matrix.cpu }} --qemu 10
-          --json result.json --junit result.xml --html result.html
+      - run: ./run_tests.sh --target lab --cpu ${{ matrix.cpu }} --qemu 10 --json result.json --junit result.xml
       - uses: actions/upload-artifact@v4
         if: always()
         with:

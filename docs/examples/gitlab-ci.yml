@@ -32,6 +32,4 @@ lab:
     paths: [.cache/pmucheck/]
     when: always
   script:
-    - >
-      ./run_tests.sh --target lab --cpu "$CPU" --qemu 10
-      --json result.json --junit result.xml --html result.html
+    - ./run_tests.sh --target lab --cpu "$CPU" --qemu 10 --json result.json --junit result.xml --html result.html

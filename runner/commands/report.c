@@ -67,7 +67,7 @@ int report_command(char **argv)
 
 	if (!*paths)
 		die("name at least one JSON result or serial log");
-	outputs_prepare(as_known);
+	outputs_prepare(as_known, NULL);
 
 	const struct judge *judge = judge_from_options(false);
 

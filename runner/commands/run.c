@@ -181,13 +181,25 @@ static void validate_bisect(const struct judge *judge, const GPtrArray *jobs)
 			die("the image %s is missing", job->entry->image);
 }
 
-static int exit_status(enum status status)
+/* A build under which the guest never says a word is broken in some other way. */
+static bool is_untestable(json_t *result, enum status status)
+{
+	bool any_silent = false, any_spoke = false;
+
+	for_each_member(entry, entries_of(result)) {
+		any_silent |= has(entry, "silent");
+		any_spoke |= json_object_size(checks_of(entry)) > 0;
+	}
+	return status == STATUS_SKIP || status == STATUS_SETUP || (any_silent && !any_spoke);
+}
+
+static int exit_status(json_t *result, enum status status)
 {
 	if (interruption())
 		return EXIT_SIGNALLED + interruption();
 	if (exits_zero())
 		return EXIT_PASSED;
-	if (typed.bisect && (status == STATUS_SKIP || status == STATUS_SETUP))
+	if (typed.bisect && is_untestable(result, status))
 		return EXIT_BISECT_SKIP;
 	return (int)exit_code_of(typed.bisect ? MIN(status, STATUS_FAIL) : status);
 }
@@ -204,9 +216,9 @@ static int run_and_report(struct session *session, GPtrArray *jobs)
 			puts(job->entry->name);
 		return EXIT_PASSED;
 	}
-	outputs_prepare(false);
+	outputs_prepare(false, session->run.logs);
 	json_array_append_new(runs, session_run(session, jobs));
-	return exit_status(outputs_finish(runs));
+	return exit_status(json_array_get(runs, 0), outputs_finish(runs));
 }
 
 int run_command(char **argv)

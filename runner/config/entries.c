@@ -30,14 +30,28 @@ static void free_entry(void *data)
 	g_free(entry);
 }
 
-static char **read_words(struct reader *reader, const char *key)
+static char **no_words(void)
+{
+	return g_strdupv((char *[]){ NULL });
+}
+
+static char **read_with(struct reader *reader, const char *key, typeof(split_words) *split)
 {
 	const struct ini_value *value = ini_find(reader->section, key);
-	char **words = NULL;
+	char **words =
+		value && !reader->error ? split(value, reader->max_smp, &reader->error) : NULL;
 
-	if (value && !reader->error)
-		words = split_words(value, reader->max_smp, &reader->error);
-	return words ?: g_new0(char *, 1);
+	return words ?: no_words();
+}
+
+static char **read_words(struct reader *reader, const char *key)
+{
+	return read_with(reader, key, split_words);
+}
+
+static char **read_list(struct reader *reader, const char *key)
+{
+	return read_with(reader, key, split_list);
 }
 
 /* Returns NULL if the key is absent or empty. */
@@ -71,15 +85,6 @@ static char *locate_image(const char *config, const char *file)
 	return is_own ? g_steal_pointer(&own) : g_steal_pointer(&beside);
 }
 
-static void add_guest_words(GStrvBuilder *words, const char *text)
-{
-	g_auto(GStrv) parts = g_strsplit_set(text, " \t\n", -1);
-
-	for_each_string(part, parts)
-		if (*part)
-			g_strv_builder_add(words, part);
-}
-
 /* Moves the value of each -append from QEMU's arguments to the guest's. */
 static void entry_set_arguments(struct entry *entry, char *const *test_args,
 				char *const *qemu_params)
@@ -88,10 +93,10 @@ static void entry_set_arguments(struct entry *entry, char *const *test_args,
 	g_autoptr(GStrvBuilder) qemu = g_strv_builder_new();
 
 	for_each_string(word, test_args)
-		add_guest_words(guest, word);
+		add_list_items(guest, word);
 	for (char *const *word = qemu_params; *word; word++) {
 		if (word[1] && (g_str_equal(*word, "-append") || g_str_equal(*word, "--append")))
-			add_guest_words(guest, *++word);
+			add_list_items(guest, *++word);
 		else
 			g_strv_builder_add(qemu, *word);
 	}
@@ -137,10 +142,10 @@ static void read_entry(struct reader *reader, struct entry *entry)
 		.name = g_strdup(section->name),
 		.image = file ? locate_image(section->place.path, file) : NULL,
 		.timeout = DEFAULT_TIMEOUT,
-		.groups = read_words(reader, "groups"),
-		.arch = read_words(reader, "arch"),
-		.machine = read_words(reader, "machine"),
-		.accel = read_words(reader, "accel"),
+		.groups = read_list(reader, "groups"),
+		.arch = read_list(reader, "arch"),
+		.machine = read_list(reader, "machine"),
+		.accel = read_list(reader, "accel"),
 		.conditions = read_words(reader, "check"),
 	};
 	entry_set_arguments(entry, test_args, qemu_params);
@@ -209,11 +214,11 @@ GPtrArray *entries_for_image(const char *image, char *const *qemu_params)
 		.image = g_canonicalize_filename(image, NULL),
 		.smp = 1,
 		.timeout = DEFAULT_TIMEOUT,
-		.groups = g_new0(char *, 1),
-		.arch = g_new0(char *, 1),
-		.machine = g_new0(char *, 1),
-		.accel = g_new0(char *, 1),
-		.conditions = g_new0(char *, 1),
+		.groups = no_words(),
+		.arch = no_words(),
+		.machine = no_words(),
+		.accel = no_words(),
+		.conditions = no_words(),
 	};
 	entry_set_arguments(entry, NULL, qemu_params);
 	g_ptr_array_add(entries, entry);

@@ -57,14 +57,18 @@ static char *plain_text(const char *path, GBytes *content, GError **error)
 		{ "\r\n", "\n" }, { "\r", "\n" },    { "\ufeff", "" },
 		{ "\u200b", "" }, { "\u00a0", " " },
 	};
-	gsize size;
+	gsize size, converted_size;
 	const char *data = g_bytes_get_data(content, &size);
 	g_autofree char *converted = NULL;
 
 	if (size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2)))
-		data = converted =
-			g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
-	if (size && (!data || memchr(data, '\0', size))) {
+		converted = g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &converted_size,
+				      NULL);
+	if (converted) {
+		data = converted;
+		size = converted_size;
+	}
+	if (size && memchr(data, '\0', size)) {
 		ini_fail(error, (struct ini_place){ path, 1 }, "this is not a text file");
 		return NULL;
 	}

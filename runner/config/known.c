@@ -78,7 +78,7 @@ static const char *misfit(enum known_key key, const char *word)
 
 static char **read_key(const struct ini_value *value, enum known_key key, GError **error)
 {
-	g_auto(GStrv) words = split_words(value, 1, error);
+	g_auto(GStrv) words = split_list(value, 1, error);
 
 	if (!words)
 		return NULL;

@@ -113,3 +113,22 @@ char **split_words(const struct ini_value *value, uint32_t max_smp, GError **err
 	}
 	return g_strv_builder_end(words);
 }
+
+void add_list_items(GStrvBuilder *items, const char *text)
+{
+	g_auto(GStrv) parts = g_strsplit_set(text, " \t\n", -1);
+
+	for_each_string(part, parts)
+		if (*part)
+			g_strv_builder_add(items, part);
+}
+
+char **split_list(const struct ini_value *value, uint32_t max_smp, GError **error)
+{
+	g_auto(GStrv) words = split_words(value, max_smp, error);
+	g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+
+	for_each_string(word, words)
+		add_list_items(items, word);
+	return words ? g_strv_builder_end(items) : NULL;
+}

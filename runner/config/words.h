@@ -7,6 +7,10 @@
 /* Splits at spaces, after quotes, backslashes, comments, $MAX_SMP and $((...)). */
 char **split_words(const struct ini_value *value, uint32_t max_smp, GError **error);
 
+/* The same for a list, whose items hold no space even if quotes are around several. */
+char **split_list(const struct ini_value *value, uint32_t max_smp, GError **error);
+void add_list_items(GStrvBuilder *items, const char *text);
+
 /* Evaluates the expression at *text, in which MAX_SMP is the one variable, and moves past it. */
 bool evaluate(const char **text, uint32_t max_smp, int64_t *result, GError **error);
 /* The length of the $MAX_SMP or ${MAX_SMP} at the start of the text, or 0. */

@@ -6,10 +6,10 @@
 #define CASES_PER_LINE 6
 #define NAME_LENGTH 100
 
-/* The parser ends a long value at three double quotes, and a glob can stand in for one. */
+/* A space would end the glob, and three double quotes the value. */
 static void append_quoted(GString *text, const char *word)
 {
-	g_autofree char *glob = g_strdelimit(g_strdup(word), "\"", '?');
+	g_autofree char *glob = g_strdelimit(g_strdup(*word ? word : "*"), " \"", '?');
 	g_autofree char *quoted = shell_join((const char *[]){ glob, NULL });
 
 	g_string_append(text, quoted);

@@ -78,18 +78,18 @@ static bool is_stream(const char *path)
 	       (!stat(path, &status) && !S_ISREG(status.st_mode));
 }
 
-static void check_writable(const char *path)
+static void check_writable(const char *path, const char *logs)
 {
 	g_autofree char *directory = g_path_get_dirname(path);
 
 	if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
 		die("cannot write '%s': a report needs a file name", path);
 	if (!is_stream(path) && access(directory, W_OK | X_OK) &&
-	    !(errno == ENOENT && g_str_equal(directory, "logs")))
+	    !(errno == ENOENT && !g_strcmp0(directory, logs)))
 		die("cannot write %s: %s", path, g_strerror(errno));
 }
 
-void outputs_prepare(bool stdout_is_taken)
+void outputs_prepare(bool stdout_is_taken, const char *logs)
 {
 	uint32_t on_stdout = stdout_is_taken;
 
@@ -99,7 +99,7 @@ void outputs_prepare(bool stdout_is_taken)
 		if (paths[format] && is_stdout(paths[format]))
 			on_stdout++;
 		else if (paths[format])
-			check_writable(paths[format]);
+			check_writable(paths[format], logs);
 		for (enum format other = 0; paths[format] && other < format; other++)
 			if (!g_strcmp0(paths[format], paths[other]) && !is_stream(paths[format]))
 				die("two reports cannot both go to %s", paths[format]);
@@ -149,6 +149,7 @@ enum status outputs_finish(json_t *runs)
 {
 	g_autoptr(json_t) all = combine_runs(runs);
 
+	(void)signal(SIGXFSZ, SIG_IGN);
 	for (enum format format = 0; format < FORMATS; format++) {
 		g_autoptr(GString) text = g_string_new(NULL);
 		g_autoptr(GError) error = NULL;

@@ -7,8 +7,8 @@
 /* --json, --junit, --html, --tap13, --verbose and --exit-zero. */
 extern const GOptionEntry output_option_entries[];
 
-/* After parsing. Dies if a report cannot be written where it was asked for. */
-void outputs_prepare(bool stdout_is_taken);
+/* After parsing. Dies if a report cannot be written. The directory of logs may be yet to come. */
+void outputs_prepare(bool stdout_is_taken, const char *logs);
 /* Writes the reports and the last line, and returns the status of them all. */
 enum status outputs_finish(json_t *runs);
 bool exits_zero(void);

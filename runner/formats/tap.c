@@ -89,6 +89,6 @@ void format_tap(GString *text, json_t *result)
 	add_problems(&tap, "pmucheck", result);
 	if (!tap.count)
 		add_test(&tap, STATUS_SKIP, "pmucheck", NULL, summary);
-	g_string_append_printf(text, "# target %s: %s\n1..%" G_GUINT64_FORMAT "\n", label, summary,
-			       tap.count);
+	g_string_append_printf(text, "1..%" G_GUINT64_FORMAT "\n# target %s: %s\n", tap.count,
+			       label, summary);
 }

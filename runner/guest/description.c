@@ -65,9 +65,9 @@ bool take_description(json_t *entry, const char *text)
 {
 	const char *pmu = after_prefix(text, "pmu: "), *cpu = after_prefix(text, "cpu: ");
 	/* The runner starts its own logs with this line. */
-	const char *name = has(entry, "name") ? NULL : after_prefix(text, "entry: ");
+	const char *name = after_prefix(text, "entry: ");
 
-	if (name)
+	if (name && !has(entry, "name"))
 		set_text(entry, "name", "%s", name);
 	return name || (pmu && take_pmu(entry, pmu)) || (cpu && take_cpu(entry, cpu));
 }

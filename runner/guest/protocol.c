@@ -26,13 +26,12 @@ static bool take_number(const char **text, uint64_t *number)
 	return true;
 }
 
-/* If the text is "ID" or "ID: REST" for this check, returns the rest. */
-static const char *text_about(json_t *check, const char *text)
+/* If the text is "ID" or "ID: REST" for the last check to start, returns the rest. */
+static const char *about_latest(const struct boot_record *boot, const char *text)
 {
-	const char *id = get_text(check, "id");
-	size_t length = strlen(id);
+	size_t length = boot->latest ? strlen(boot->latest_id) : 0;
 
-	if (!check || strncmp(text, id, length) != 0)
+	if (!length || strncmp(text, boot->latest_id, length) != 0)
 		return NULL;
 	if (!text[length] || g_str_equal(text + length, ":"))
 		return "";
@@ -89,6 +88,7 @@ static void start_check(struct transcript *transcript, const char *text, size_t 
 	g_autofree char *id = printable(text, (gssize)MIN(length, ID_LIMIT));
 
 	boot->running = boot->latest = find_or_add_check(boot, id);
+	boot->latest_id = get_text(boot->latest, "id");
 	boot->started_at = seconds_now();
 }
 
@@ -149,7 +149,7 @@ static void take_named_result(struct transcript *transcript, const struct line *
 {
 	struct boot_record *boot = &transcript->boot;
 	enum status status = status_of_line(line->keyword);
-	const char *detail = text_about(boot->latest, line->text);
+	const char *detail = about_latest(boot, line->text);
 
 	if (!detail) {
 		const char *end = strstr(line->text, ": ") ?: strchr(line->text, '\0');
@@ -195,11 +195,11 @@ static void take_unnamed_result(struct transcript *transcript, const struct line
 static void take_info(struct transcript *transcript, const char *text)
 {
 	struct boot_record *boot = &transcript->boot;
-	const char *detail = text_about(boot->latest, text), *rest = detail;
+	const char *detail = about_latest(boot, text), *rest = detail;
 	uint64_t cases;
 
-	if (detail && get_status(boot->latest) == STATUS_FAIL && take_number(&rest, &cases) &&
-	    g_str_has_prefix(rest, " case") && g_str_has_suffix(rest, " failed")) {
+	if (detail && take_number(&rest, &cases) && g_str_has_prefix(rest, " case") &&
+	    g_str_has_suffix(rest, " failed") && get_status(boot->latest) == STATUS_FAIL) {
 		set_count(boot->latest, "cases", cases);
 		transcript_end_check(boot, "");
 	} else if (transcript->kept_info < INFO_BUDGET) {
@@ -273,14 +273,14 @@ static bool interpret(struct transcript *transcript, const struct line *line)
 		return true;
 	case LINE_ABORT:
 		if (boot->abort ||
-		    !(text_about(boot->latest, text) || (line->anchored && !boot->has_summary)))
+		    !(about_latest(boot, text) || (line->anchored && !boot->has_summary)))
 			return false;
-		boot->abort = g_strdup(text_about(boot->running, text) ?: text);
+		boot->abort = g_strdup((boot->running ? about_latest(boot, text) : NULL) ?: text);
 		return true;
 	case LINE_INFO:
 		if (!boot->running && take_description(transcript->entry, text))
 			return true;
-		if (!text_about(boot->latest, text) && (!line->anchored || boot->has_summary))
+		if (!about_latest(boot, text) && (!line->anchored || boot->has_summary))
 			return false;
 		take_info(transcript, text);
 		return true;

@@ -105,8 +105,7 @@ static void blame(json_t *entry, struct boot_record *boot, const struct ending *
 		set_text(boot->running, "reason", "%s", cause);
 		transcript_end_check(boot, cause);
 	} else if (boot->latest) {
-		add_problem(entry, STATUS_ERROR, "after %s: %s", get_text(boot->latest, "id"),
-			    cause);
+		add_problem(entry, STATUS_ERROR, "after %s: %s", boot->latest_id, cause);
 	} else {
 		add_problem(entry, STATUS_ERROR, "%s", cause);
 	}
@@ -114,10 +113,19 @@ static void blame(json_t *entry, struct boot_record *boot, const struct ending *
 
 static bool has_started(const struct transcript *transcript, const struct ending *ending)
 {
-	return transcript->boot.spoke || transcript->had_started || ending->had_started ||
-	       ending->kind == ENDED_INTERRUPTED ||
-	       (transcript->boot.bytes && ending->kind != ENDED_KVM_ERROR &&
-		ending->kind != ENDED_LOG);
+	if (transcript->boot.spoke || transcript->had_started || ending->had_started)
+		return true;
+	switch (ending->kind) {
+	case ENDED_LOG:
+	case ENDED_NO_START:
+	case ENDED_KVM_ERROR:
+	case ENDED_LAB_DIED:
+		return false;
+	case ENDED_EXITED:
+		return transcript->boot.bytes || !ending->status;
+	default:
+		return true;
+	}
 }
 
 static void keep_results(struct transcript *transcript)
@@ -156,6 +164,8 @@ char *transcript_end_boot(struct transcript *transcript, const struct ending *en
 			    cause);
 		return NULL;
 	}
+	if (!boot->spoke && !transcript->had_started)
+		set_flag(transcript->entry, "silent");
 	transcript->had_started = true;
 	transcript->unrun = 0;
 	if (boot->has_summary && !boot->abort && !boot->running) {
@@ -167,7 +177,7 @@ char *transcript_end_boot(struct transcript *transcript, const struct ending *en
 	/* Each boot must leave less to do, or a guest that ignores after= would boot for ever. */
 	if (boot->latest && transcript->unrun &&
 	    (!unrun_before || transcript->unrun < unrun_before))
-		resume = g_strdup(get_text(boot->latest, "id"));
+		resume = g_strdup(boot->latest_id);
 	keep_results(transcript);
 	reset_boot(boot);
 	return resume;

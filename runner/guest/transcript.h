@@ -18,6 +18,7 @@ struct boot_record {
 	json_t *checks; /* by id */
 	json_t *running; /* it has started, and is not known to have ended */
 	json_t *latest; /* the last to start */
+	const char *latest_id;
 	double started_at;
 	uint64_t bytes;
 	bool spoke; /* there was a line of the protocol */

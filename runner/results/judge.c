@@ -1,5 +1,6 @@
 #include "runner/results/judge.h"
 
+#include "runner/guest/catalog.h"
 #include "runner/paths.h"
 #include "runner/results/store.h"
 
@@ -125,8 +126,47 @@ void fail_required_check(json_t *check)
 	set_status(check, STATUS_FAIL);
 }
 
+/* Times, process ids and addresses differ between two reports of one thing. */
+static char *gist_of(const json_t *problem)
+{
+	g_auto(GStrv) parts =
+		g_regex_split_simple("0x[[:xdigit:]]+|[\\d ]+", get_text(problem, "message"), 0, 0);
+
+	return g_strjoinv("", parts);
+}
+
+static bool has_like_problem(const json_t *entry, const json_t *problem)
+{
+	g_autofree char *gist = gist_of(problem);
+
+	for_each_element(other, problems_of(entry)) {
+		g_autofree char *other_gist = gist_of(other);
+
+		if (g_str_equal(gist, other_gist))
+			return true;
+	}
+	return false;
+}
+
+static void excuse_kernel_warnings(const struct judge *judge, json_t *entry)
+{
+	const json_t *before =
+		json_object_get(entries_of(judge->baseline), get_text(entry, "name"));
+	g_autoptr(json_t) problems = json_incref(problems_of(entry));
+
+	json_object_del(entry, "problems");
+	for_each_element(problem, problems) {
+		if (get_status(problem) == STATUS_FAIL && has_like_problem(before, problem))
+			add_text(entry, "notes", "as in the baseline, %s",
+				 get_text(problem, "message"));
+		else
+			add_element(entry, "problems", json_incref(problem));
+	}
+}
+
 void judge_entry(const struct judge *judge, const json_t *environment, json_t *entry)
 {
+	excuse_kernel_warnings(judge, entry);
 	for_each_member(check, checks_of(entry)) {
 		if (get_status(check) >= STATUS_KNOWN && !has(check, "required"))
 			judge_failures(judge, environment, entry, check);
@@ -167,11 +207,29 @@ static bool ran_without_failing(const struct known_issue *issue, const char *cas
 	return ran;
 }
 
+static bool names_a_check(const struct known_issue *issue, json_t *result)
+{
+	const GPtrArray *catalog = catalog_of(data_path(DATA_IMAGE));
+
+	for_each_in(struct check_info, check, catalog)
+		if (any_glob_matches(issue->words[KNOWN_CHECK], check->id))
+			return true;
+	for_each_member(entry, entries_of(result))
+		for_each_member(check, checks_of(entry))
+			if (any_glob_matches(issue->words[KNOWN_CHECK], get_text(check, "id")))
+				return true;
+	return false;
+}
+
 static void note_absent(const GPtrArray *issues, json_t *result)
 {
 	for_each_in(struct known_issue, issue, issues) {
 		g_autoptr(GString) absent = g_string_new(NULL);
 		char *all[] = { "*", NULL };
+
+		if (!names_a_check(issue, result))
+			add_text(result, "notes", "known issue [%s] names no check: %s",
+				 issue->name, issue->words[KNOWN_CHECK][0]);
 
 		for_each_string(cases, issue->words[KNOWN_CASES] ?: all)
 			if (ran_without_failing(issue, cases, result))

@@ -57,6 +57,9 @@ static void complete_entry(json_t *entry, const char *path)
 			catalog_find(catalog_of(data_path(DATA_IMAGE)), get_text(check, "id"));
 
 		set_seconds(check, 0);
+		if (info && get_status(check) >= STATUS_KNOWN)
+			set_text(check, "rerun", "add check=%s to the guest's command line",
+				 info->id);
 		if (info)
 			set_text(check, "rule", "%s", info->rule);
 	}

@@ -58,6 +58,23 @@ bool logs_prepare(const char *directory, bool may_rotate, GError **error)
 	return made;
 }
 
+/* If another run is writing NAME.log, this one takes NAME.2.log. */
+static void create(struct log *log, const char *directory, const char *name)
+{
+	log->path = g_strdup_printf("%s/%s.log", directory, name);
+	for (uint32_t number = 2;; number++) {
+		log->fd = open(log->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+		if (log->fd < 0 || !flock(log->fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+			break;
+		close(log->fd);
+		g_free(log->path);
+		log->path = g_strdup_printf("%s/%s.%u.log", directory, name, number);
+	}
+	/* A device cannot be truncated. */
+	if (log->fd < 0 || (ftruncate(log->fd, 0) && errno != EINVAL))
+		log->error = errno;
+}
+
 struct log *log_open(const char *directory, const char *name)
 {
 	if (!directory)
@@ -70,9 +87,7 @@ struct log *log_open(const char *directory, const char *name)
 		log->fd = STDOUT_FILENO;
 		return log;
 	}
-	log->path = g_strdup_printf("%s/%s.log", directory, name);
-	log->fd = open(log->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	log->error = log->fd < 0 ? errno : 0;
+	create(log, directory, name);
 	return log;
 }
 

@@ -27,6 +27,7 @@ test_names_groups_and_nodefault() {
 	equal "$(listed)" "alpha beta"
 	equal "$(listed -a)" "alpha beta manual"
 	equal "$(listed -g extra)" beta
+	equal "$(listed -j4 -agextra)" beta
 	equal "$(listed --group slow)" manual
 	equal "$(listed manual alpha)" "alpha manual"
 	[[ ! -e boots && ! -e logs ]]

@@ -87,6 +87,12 @@ test_a_guest_that_ignores_after_is_not_booted_for_ever() {
 	prints '4 more checks did not run'
 }
 
+test_a_guest_that_says_nothing() {
+	fake_qemu <<<hang
+	TIMEOUT=0.3 exits 3 run
+	TIMEOUT=0.3 exits 125 run --bisect --check rdpmc.bit31
+}
+
 test_a_qemu_that_is_missing_or_refuses() {
 	fake_qemu <<<'echo "qemu: unable to find CPU model bogus" >&2; exit 1'
 	exits 2 run_with_reports
@@ -139,8 +145,7 @@ test_a_report_that_does_not_fit_leaves_the_old_one() {
 	failing_guest gp{0..30}
 	mkdir reports
 	echo old >reports/r.json
-	limited() { (ulimit -f 3 && run --json reports/r.json); }
-	exits 2 limited
+	ACCEL=tcg exits 2 prlimit --fsize=3000 "$PMUCHECK" run --qemu ./qemu --config t.cfg --json reports/r.json
 	prints 'cannot write reports/r.json.*File too large'
 	equal "$(cat reports/*)" old
 }

@@ -19,6 +19,7 @@ test_a_kernel_warning_fails_its_entry() {
 	exits 1 pmucheck "${lab_run[@]}"
 	prints "^FAIL warn .*kernel logged: WARNING: .*arch/x86/kvm/pmu.c"
 	holds r.json '[.entries[] | [.status, (.kernel_log | length)]] == [["fail", 1], ["pass", 0]]'
+	exits 0 pmucheck report --baseline r.json r.json
 	holds r.json '.environment | .target == "lab" and (.kernel_version | startswith("6.12.")) and
 		.kvm_mode == "perf-backed" and .kvm_parameters.enable_pmu == "Y" and .qemu == "8.2.1"'
 }

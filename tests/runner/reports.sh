@@ -107,14 +107,25 @@ test_the_page_has_runs_across_and_differences_first() {
 	holds all.json '(.checks | length) == 6 and (.runs | length) == 2'
 }
 
+# judged STATUS-OF-RDPMC STATUS-OF-FREEZE KERNEL
+judged() {
+	result r.json emulated.{instructions,branches}=pass "rdpmc.bit31=$1" "freeze.on-pmi=$2" \
+		{emulated.leave-not-branch,running.{zero-no-overflow,negative-overflows},write.fixed-overwide}=known
+	jq --arg version "$3" '.exit = 0 | .environment.kernel_version = $version' r.json >intel-6.12.json
+	MATRIX_DIR=$PWD "$top/scripts/matrix" --judge intel-6.12
+}
+
+test_the_ci_examples_give_valid_options() {
+	local line
+	# shellcheck disable=SC2016
+	grep -ho './run_tests.sh .*' "$top"/docs/examples/*.yml | sed 's/${{ matrix.cpu }}/$CPU/' >commands
+	equal "$(wc -l <commands)" 4
+	while read -r line; do
+		CPU=amd-v2 exits 0 bash -c "$top/$line --list"
+	done <commands
+}
+
 test_the_matrix_is_held_to_its_table() {
-	export MATRIX_DIR=$PWD
-	judged() {
-		result r.json emulated.{instructions,branches}=pass "rdpmc.bit31=$1" "freeze.on-pmi=$2" \
-			{emulated.leave-not-branch,running.{zero-no-overflow,negative-overflows},write.fixed-overwide}=known
-		jq --arg version "$3" '.exit = 0 | .environment.kernel_version = $version' r.json >intel-6.12.json
-		"$top/scripts/matrix" --judge intel-6.12
-	}
 	exits 0 judged pass known 6.12.122
 	exits 1 judged known known 6.12.122
 	prints 'MISMATCH intel-6.12: rdpmc.bit31: expected pass, observed fail'

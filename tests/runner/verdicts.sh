@@ -104,7 +104,7 @@ known() {
 
 test_a_known_issue_covers_only_what_it_lists() {
 	failing_guest gp0 gp1
-	known 0 'cases = gp*' 'entry = o?e' 'hypervisor = tcg' 'vendor = Intel' 'qemu = 7.2..' 'kernel = 3..'
+	known 0 'cases = "fixed0 gp*"' 'entry = o?e' 'hypervisor = tcg' 'vendor = Intel' 'qemu = 7.2..' 'kernel = 3..'
 	prints "KNOWN rdpmc.bit31 \(gp0, gp1\): It doesn't raise #GP"
 	lacks FAIL
 	holds r.json '.checks[0].status == "known" and .checks[0].failures[1].issue == "mine"'
@@ -193,8 +193,8 @@ test_git_bisect_finds_a_bad_qemu() {
 	git bisect start HEAD HEAD~7
 	QEMU=./qemu ACCEL=tcg exits 0 git bisect run "$top/run_tests.sh" --bisect --check rdpmc.bit31 pmu
 	equal "$(git log -1 --format=%s refs/bisect/bad)" "commit 7"
-	git bisect log >log
-	prints '^git bisect skip' log
+	git bisect log >steps
+	prints '^git bisect skip' steps
 }
 
 run_tests

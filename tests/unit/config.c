@@ -77,11 +77,17 @@ static void test_any_spelling_means_the_same(void)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		g_autoptr(GString) text = g_string_new(ONE_OF("", "\ufeff"));
-		g_auto(GStrv) words = g_new0(char *, 4);
+		g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 		g_autoptr(GError) error = NULL;
 
-		for (uint32_t i = 0, count = pick(4); i < count; i++)
-			words[i] = random_word();
+		for (uint32_t i = pick(4); i; i--) {
+			g_autofree char *word = random_word();
+
+			g_strv_builder_add(builder, word);
+		}
+
+		g_auto(GStrv) words = g_strv_builder_end(builder);
+
 		append_entry(text, ONE_OF("\n", "\r\n", "\r"), words);
 
 		g_autoptr(GPtrArray) entries = parse(text->str, text->len, &error);
