@@ -34,17 +34,17 @@ bool glue_vmx_load_guest(BX_CPU_C *cpu)
 }
 
 /* Bochs works these masks out before it knows that it is in a guest. */
-static void mask_svm_interrupts(BX_CPU_C *cpu)
+static void mask_guest_interrupts(BX_CPU_C *cpu)
 {
 	cpu->handleInterruptMaskChange();
-	if (cpu->vmcb->ctrls.v_intr_masking && cpu->vmcb->host_state.eflags & EFlagsIFMask)
+	if (cpu->in_svm_guest && cpu->vmcb->ctrls.v_intr_masking &&
+	    cpu->vmcb->host_state.eflags & EFlagsIFMask)
 		cpu->unmask_event(BX_EVENT_PENDING_INTR | BX_EVENT_PENDING_LAPIC_INTR);
 }
 
 void glue_vm_entry(BX_CPU_C *cpu)
 {
-	if (cpu->in_svm_guest)
-		mask_svm_interrupts(cpu);
+	mask_guest_interrupts(cpu);
 	trace_entered_guest(cpu);
 	model->vm_entry(cpu->bx_cpuid, cpu->get_cpl());
 }
