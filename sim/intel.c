@@ -253,8 +253,7 @@ static void intel_reset(struct pmu *pmu, bool is_init)
 	if (!is_init) {
 		*pmu = (struct pmu){
 			.cpu = pmu->cpu,
-			.global_control = low_bits(is_small_core(pmu) ? profile->small_core_counters
-								      : profile->general_counters),
+			.global_control = listed_slots(pmu) & low_bits(FIXED(0)),
 			.misc_enable = MISC_ENABLE_FAST_STRINGS | MISC_ENABLE_NO_BTS |
 				       MISC_ENABLE_NO_PEBS |
 				       (profile->version ? MISC_ENABLE_PERFMON : 0),

@@ -224,7 +224,7 @@ static void leave_firmware_state(struct pmu *pmu)
 	if (cpus[pmu->cpu].has_booted || !habits.boots_dirty)
 		return;
 	cpus[pmu->cpu].has_booted = true;
-	for_each_bit(slot, counter_slots()) {
+	for_each_bit(slot, listed_slots(pmu)) {
 		pmu->counters[slot].count = random_next(&random_state) & counter_mask() >> 1;
 		if (slot >= FIXED(0))
 			pmu->fixed_control |= FIXED_FIELD(slot - FIXED(0), below(4));
@@ -232,8 +232,8 @@ static void leave_firmware_state(struct pmu *pmu)
 			pmu->counters[slot].select = cycles | SELECT_RINGS | SELECT_ENABLE;
 	}
 	if (machine.profile.version >= 2) {
-		pmu->global_control |= random_next(&random_state) & counter_slots();
-		pmu->status = random_next(&random_state) & counter_slots();
+		pmu->global_control |= random_next(&random_state) & listed_slots(pmu);
+		pmu->status = random_next(&random_state) & listed_slots(pmu);
 	}
 	pmu_refresh(pmu);
 }

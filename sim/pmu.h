@@ -165,6 +165,13 @@ static inline bool is_small_core(const struct pmu *pmu)
 	return machine.profile.small_core_counters && pmu->cpu % 2;
 }
 
+/* The counters that this CPU admits to. */
+static inline uint64_t listed_slots(const struct pmu *pmu)
+{
+	return counter_slots() &
+	       ~(is_small_core(pmu) ? BITS(FIXED(0) - 1, machine.profile.small_core_counters) : 0);
+}
+
 static inline uint64_t counter_mask(void)
 {
 	return low_bits(machine.profile.width);
