@@ -1,5 +1,6 @@
 #include "runner/formats/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -62,8 +63,9 @@ static void show(const char *text)
 {
 	g_mutex_lock(&screen_lock);
 	replace_progress(NULL);
-	(void)fputs(text, stream());
-	(void)fflush(stream());
+	/* A reader such as 'grep -q' may leave early, which changes no verdict. */
+	if ((fputs(text, stream()) == EOF || fflush(stream())) && errno == EPIPE)
+		clearerr(stream());
 	g_mutex_unlock(&screen_lock);
 }
 

@@ -119,12 +119,9 @@ static bool is_chosen(const struct entry *entry, const struct selection *selecti
 	return selection->group || selection->all || !entry_in_group(entry, "nodefault");
 }
 
-GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection,
+static void add_jobs(GPtrArray *jobs, const GPtrArray *entries, const struct selection *selection,
 		     enum target target)
 {
-	GPtrArray *jobs = g_ptr_array_new_with_free_func(job_free);
-
-	validate_names(entries, selection);
 	for_each_in(struct entry, entry, entries) {
 		struct job *job =
 			is_chosen(entry, selection) ? job_new(entry, selection, target) : NULL;
@@ -132,6 +129,20 @@ GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection
 		if (job)
 			g_ptr_array_add(jobs, job);
 	}
+}
+
+GPtrArray *plan_jobs(const GPtrArray *entries, const struct selection *selection,
+		     enum target target)
+{
+	GPtrArray *jobs = g_ptr_array_new_with_free_func(job_free);
+	struct selection wider = *selection;
+
+	validate_names(entries, selection);
+	add_jobs(jobs, entries, selection, target);
+	/* To ask for checks that only nodefault entries run is to ask for those. */
+	wider.all = true;
+	if (!jobs->len && selection->checks)
+		add_jobs(jobs, entries, &wider, target);
 	if (!jobs->len && (selection->checks || selection->skips))
 		die("none of the chosen entries runs the chosen checks");
 	if (!jobs->len && selection->group)

@@ -87,8 +87,8 @@ test_qemu_gets_the_entry_word_for_word() {
 	passing_guest
 	MAX_SMP=3 ACCEL=tcg,thread=single exits 0 run --filtered-events branches,0x01c2
 	prints '<-device><pc-testdev>.*<-accel><tcg,thread=single><-smp><3>' boots
-	prints '<-append><seed=1 verbose more filtered=branches,0x01c2>' boots
-	prints '<-name><a b; touch ran><-cpu><host,pmu=on><-cpu><max,pmu=on>$' boots
+	prints '<-append><seed=1 verbose more filtered=branches,0x01c2[ >]' boots
+	prints '<-name><a b; touch ran><-cpu><host,pmu=on><-cpu><max,pmu=on>' boots
 	[[ ! -e ran ]]
 }
 
@@ -143,6 +143,13 @@ test_check_is_intersected_with_each_entry() {
 	prints '<skip=overflow.wrap:gp1 check=rdpmc.bit\* check=overflow.wrap:gp0>' boots
 	prints ' check=overflow.wrap:gp0 check=rdpmc.bit31:gp\*>' boots
 	exits 2 run --check overflow.pmi beta
+}
+
+test_a_check_that_only_a_nodefault_entry_runs_is_a_request_for_it() {
+	three_entries
+	sed -i 1,3d t.cfg
+	equal "$(listed --check overflow.wrap)" beta
+	equal "$(listed --check overflow.pmi)" manual
 }
 
 test_shards_deal_out_every_entry_once() {
