@@ -1,7 +1,10 @@
 #include "runner/util.h"
 
+#include <cpuid.h>
 #include <math.h>
 #include <stdio.h>
+
+#include "sim/bochs/hostcall.h"
 
 /* Bounds the quadratic search for a near name. */
 #define COMPARED_LENGTH 64
@@ -179,7 +182,18 @@ bool parse_duration(const char *text, double *seconds)
 	return true;
 }
 
+static void *find_lab(void *unused G_GNUC_UNUSED)
+{
+	return GINT_TO_POINTER(g_file_test("/.lab/call", G_FILE_TEST_EXISTS));
+}
+
 double seconds_now(void)
 {
-	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+	static GOnce in_lab = G_ONCE_INIT;
+	uint32_t seconds, nanoseconds, ecx, edx;
+
+	if (!g_once(&in_lab, find_lab, NULL))
+		return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+	__cpuid(HOSTCALL_CLOCK, seconds, nanoseconds, ecx, edx);
+	return seconds + nanoseconds / 1e9;
 }

@@ -59,7 +59,7 @@ const char *setting(const char *name);
 uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max);
 /* Reads a duration as timeout(1) spells it. */
 bool parse_duration(const char *text, double *seconds);
-/* On the monotonic clock. */
+/* On the monotonic clock. In the lab, whose own clock is simulated, it is the one outside. */
 double seconds_now(void);
 
 #endif

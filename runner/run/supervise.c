@@ -172,7 +172,7 @@ void supervise(const struct boot *boot, const struct watch *watch, struct ending
 {
 	enum target target = boot->machine->target;
 	g_autofree char *scratch = target == TARGET_SIM ? scratch_new() : NULL;
-	int kernel_log = target == TARGET_KVM ? kernel_log_open() : -1;
+	int kernel_log = target == TARGET_SIM ? -1 : kernel_log_open();
 	struct patience patience = { watch->timeout ? seconds_now() + watch->timeout : 0,
 				     watch->stop_fd };
 	g_autoptr(GError) error = NULL;

@@ -1,4 +1,5 @@
 /* The emulator's side of hostcall.h. */
+#include <ctime>
 #include <poll.h>
 #include <utility>
 
@@ -61,6 +62,14 @@ bool answer_hostcall(BX_CPU_C *cpu, cpuid_function_t *answer)
 		if (role == role::lab_boot)
 			between_instructions(save_machine);
 		return true;
+	case HOSTCALL_CLOCK: {
+		struct timespec now;
+
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		answer->eax = now.tv_sec;
+		answer->ebx = now.tv_nsec;
+		return true;
+	}
 	case HOSTCALL_POWER_OFF:
 		power_off(0);
 	default:

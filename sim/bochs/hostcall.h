@@ -12,6 +12,7 @@ enum hostcall {
 	HOSTCALL_WRITE,
 	HOSTCALL_SAVE, /* saves the machine and ends; returns in each machine that resumes */
 	HOSTCALL_POWER_OFF,
+	HOSTCALL_CLOCK, /* the monotonic clock outside: seconds in EAX, nanoseconds in EBX */
 };
 
 /* Each is also the number of the emulator's file descriptor. */

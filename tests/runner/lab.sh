@@ -39,6 +39,16 @@ test_a_time_out_is_by_the_wall_clock_and_the_lab_goes_on() {
 	prints '^PASS pass '
 }
 
+test_a_run_started_inside_keeps_the_wall_clock_too() {
+	local start=$SECONDS
+	entries hang
+	exits 3 pmucheck lab --copy t.cfg --copy "$top/tests/runner/lab-qemu" -- \
+		env TIMEOUT=4 pmucheck run --qemu "$top/tests/runner/lab-qemu" --config t.cfg
+	prints '^FAIL hang .*timed out after 4 s'
+	# An idle lab skips ahead, so by its own clock the time would be up at once.
+	((SECONDS - start >= 4))
+}
+
 test_sigterm_keeps_the_results() {
 	entries pass hang
 	TIMEOUT=0 "$PMUCHECK" "${lab_run[@]}" >text 2>&1 &
