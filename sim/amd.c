@@ -5,6 +5,9 @@
 	((BITS(35, 0) & ~(SELECT_PIN_CONTROL | SELECT_ANY_THREAD)) | SELECT_AMD_GUEST_ONLY | \
 	 SELECT_AMD_HOST_ONLY)
 
+#define CPUID_SVM 0x8000000a
+#define CPUID_SVM_EDX_PAUSE_THRESHOLD BIT(12)
+
 static const struct profile *const profile = &machine.profile;
 
 /* A register that holds what was written. Reserved bits are dropped, and never fault. */
@@ -133,6 +136,10 @@ static void amd_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct s
 		answer->ecx &= ~(CPUID_AMD_ECX_CORE_EXTENSION | CPUID_AMD_ECX_DF_COUNTERS |
 				 CPUID_AMD_ECX_L3_COUNTERS);
 		answer->ecx |= has_core_extension() ? CPUID_AMD_ECX_CORE_EXTENSION : 0;
+	} else if (leaf == CPUID_SVM) {
+		/* Without it KVM lets a spinning vCPU keep the lab's CPU, and firmware never starts
+		 * a second. */
+		answer->edx |= CPUID_SVM_EDX_PAUSE_THRESHOLD;
 	} else if (leaf == CPUID_AMD_PERFMON && has_v2()) {
 		*answer =
 			(struct sim_cpuid){ .eax = CPUID_AMD_PERFMON_V2 | CPUID_AMD_PERFMON_FREEZE,
