@@ -187,6 +187,7 @@ void glue_interrupt_begins(BX_CPU_C *cpu, unsigned vector)
 	struct sim_interrupt *interrupt = &tracer->interrupt;
 
 	watch_for_boot(cpu, vector);
+	note_event_in_delivery(cpu, vector);
 	interrupt->ip = cpu->get_instruction_pointer();
 	interrupt->exit =
 		is_forced(cpu, tracer, notes.repeats) ? SIM_EXIT_FORCED : (enum sim_exit)notes.exit;

@@ -45,8 +45,18 @@ static void mask_guest_interrupts(BX_CPU_C *cpu)
 void glue_vm_entry(BX_CPU_C *cpu)
 {
 	mask_guest_interrupts(cpu);
+	/* KVM's INIT leaves a 16-bit TSS, with which AMD enters long mode but Bochs does not. */
+	if (cpu->in_svm_guest && cpu->real_mode())
+		cpu->tr.cache.type = BX_SYS_SEGMENT_BUSY_386_TSS;
 	trace_entered_guest(cpu);
 	model->vm_entry(cpu->bx_cpuid, cpu->get_cpl());
+}
+
+/* Bochs forgets this for a virtual interrupt, so an exit in its delivery names an older event. */
+void note_event_in_delivery(BX_CPU_C *cpu, unsigned vector)
+{
+	if (cpu->in_vmx_guest && (cpu->vmcs.idt_vector_info & 0xff) != vector)
+		cpu->vmcs.idt_vector_info = vector | BX_EXTERNAL_INTERRUPT << 8;
 }
 
 static void leave_guest(BX_CPU_C *cpu, bool completes_instruction)
