@@ -23,7 +23,8 @@ static const char head[] =
 	"th[scope=row]{font:13px/20px ui-monospace,monospace;white-space:nowrap}\n"
 	"th[scope=row] small{display:inline;margin-left:8px}th[scope=rowgroup]{background:var(--band)}\n"
 	"summary{cursor:pointer;white-space:nowrap}a{color:inherit}\n"
-	"pre{font-size:12px;white-space:pre-wrap;overflow-wrap:anywhere;margin:6px 0}td pre{width:52ch}\n"
+	"pre{font-size:12px;white-space:pre-wrap;overflow-wrap:anywhere;margin:6px 0}\n"
+	"td pre{width:68ch;max-height:24em;overflow-y:auto}\n"
 	".pass{background:var(--pass)}.known{background:var(--known)}.fail{background:var(--fail)}\n"
 	".error,.setup{background:var(--error)}.skip,.absent{color:var(--dim)}\n"
 	"</style>\n</head>\n<body>\n<h1>pmucheck results</h1>\n";
@@ -168,10 +169,10 @@ static void append_column_heads(GString *text, json_t *runs)
 	g_string_append(text, "</tr></thead>\n<tbody>\n<tr><th>Verdict</th>");
 	for_each_element(run, runs) {
 		g_autofree char *summary = result_summary(run);
+		g_autofree char *verdict = g_strndup(summary, strcspn(summary, ":"));
 
-		append_markup(text, "<td class=\"%s\" title=\"%s\"><b>%.*s</b></td>",
-			      status_names[result_status(run)], summary, (int)strcspn(summary, ":"),
-			      summary);
+		append_markup(text, "<td class=\"%s\" title=\"%s\"><b>%s</b></td>",
+			      status_names[result_status(run)], summary, verdict);
 	}
 	g_string_append(text, "</tr>\n");
 }

@@ -144,7 +144,7 @@ static char *why_nothing_ran(json_t *result)
 				"no check could run: the guest has no PMU (%s). %s",
 				get_text(entry, "no_pmu"),
 				remedy_for(get_text(environment_of(result), "target")));
-	return g_strdup("no check could run: all that need a PMU were skipped");
+	return g_strdup("no check could run: each entry that tests a PMU was skipped");
 }
 
 char *result_summary(json_t *result)

@@ -103,6 +103,8 @@ test_the_page_has_runs_across_and_differences_first() {
 	exits 1 pmucheck report --html r.html --json all.json old.json new.json
 	equal "$(grep -oE '>a\.[a-z]+' r.html | xargs)" ">a.differs >a.always >a.same"
 	equal "$(grep -o 'scope="col"' r.html | wc -l)" 2
+	prints '<b>failed</b>.*<b>failed</b>' r.html
+	prints 'href="#run2">new<' r.html
 	prints '<details><summary>fail</summary><pre>y: expected 1, observed 2' r.html
 	holds all.json '(.checks | length) == 6 and (.runs | length) == 2'
 }
