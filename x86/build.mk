@@ -46,9 +46,9 @@ $(eval $(call guest_image_rules,i386,build/i386))
 build/%.flat: build/%.elf
 	$(OBJCOPY) -O elf32-i386 --strip-all $< $@
 
-# Packed each time, because OPTIONS may have changed.
+# Packed each time, because ISO_OPTIONS may have changed.
 .PHONY: iso build/pmu.iso
 iso: build/pmu.iso
 
 build/pmu.iso: build/x86/pmu.flat
-	scripts/pack-iso $< $@ "$$OPTIONS"
+	scripts/pack-iso $< $@ "$$ISO_OPTIONS"

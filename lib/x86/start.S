@@ -9,6 +9,13 @@
 #define CR4_PAE 0x20
 #define MSR_EFER 0xc0000080
 #define EFER_LME 0x100
+#define CPUID_1_EDX_APIC 0x200
+#define MSR_APIC_BASE 0x1b
+#define BASE_X2APIC 0x400
+#define BASE_ADDRESS 0xfffff000
+#define APIC_LVTPC 0x340
+#define MSR_X2APIC_LVTPC 0x834
+#define LVT_MASKED 0x10000
 
 	.section .note.Xen, "a", @note
 	.balign 4
@@ -30,6 +37,7 @@ multiboot_entry:
 	mov %ebx, %esi
 	mov $boot_cpu_block + CPU_BLOCK_SIZE, %esp
 	mov $boot_main, %ebp
+	call mask_pmi
 	call build_page_tables
 
 /* Calls the function at EBP with EDI and ESI as its arguments, on the stack at ESP. */
@@ -70,6 +78,25 @@ enter_kernel:
 	push %edi
 	call *%ebp
 #endif
+
+/* Firmware may have left a counter about to raise an NMI, and there is no IDT yet. */
+mask_pmi:
+	mov $1, %eax
+	cpuid
+	test $CPUID_1_EDX_APIC, %edx
+	jz 2f
+	mov $MSR_APIC_BASE, %ecx
+	rdmsr
+	test $BASE_X2APIC, %eax
+	jnz 1f
+	and $BASE_ADDRESS, %eax
+	movl $LVT_MASKED, APIC_LVTPC(%eax)
+	ret
+1:	mov $MSR_X2APIC_LVTPC, %ecx
+	mov $LVT_MASKED, %eax
+	xor %edx, %edx
+	wrmsr
+2:	ret
 
 build_page_tables:
 	xor %ecx, %ecx

@@ -25,6 +25,7 @@ until_seen() {
 watch() {
 	local keys=$1 key
 	shift
+	# shellcheck disable=SC2094 # the dialogue reads what the monitor has answered so far
 	{
 		until_seen 'Multiboot 1' serial
 		for key in $keys; do echo "sendkey $key"; done

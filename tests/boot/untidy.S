@@ -1,6 +1,6 @@
 /*
  * Stands in for firmware that leaves x2APIC on and counters running: one that has overflowed, and
- * one that soon raises an NMI. Any fault here resets the machine, and so fails the test.
+ * one set to raise an NMI before the guest has an IDT. Any fault here resets the machine.
  */
 #define MSR_APIC_BASE 0x1b
 #define BASE_X2APIC_ENABLED 0xc00
@@ -37,12 +37,12 @@ untidy_entry:
 	write 0x38f, 0x3, 0x7
 	write 0x38d, 0x333
 	write 0xc1, -100
-	write 0xc2, -30000
+	write 0xc2, -1000
 	write 0x186, COUNT_INSTRUCTIONS
 	write 0x187, (COUNT_INSTRUCTIONS + INTERRUPT)
 	jmp 2f
 1:	write 0xc0010004, -100, 0xffff
-	write 0xc0010005, -30000, 0xffff
+	write 0xc0010005, -1000, 0xffff
 	write 0xc0010000, COUNT_INSTRUCTIONS
 	write 0xc0010001, (COUNT_INSTRUCTIONS + INTERRUPT)
 
