@@ -139,12 +139,26 @@ static void core_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct 
 	}
 }
 
-static enum sim_answer clear_only_while_enabled(struct pmu *pmu, uint32_t msr, uint64_t value)
+static bool is_zhaoxin(void)
+{
+	return profile->vendor == SIM_INTEL && profile->vendor_id;
+}
+
+static enum sim_answer zhaoxin_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	const uint64_t status = pmu->status;
-	const enum sim_answer answer = plain.wrmsr(pmu, msr, value);
+	enum sim_answer answer;
+	uint32_t i;
 
-	if (msr == MSR_GLOBAL_STATUS_RESET && !pmu->global_control)
+	/* The legacy addresses take the full width. */
+	if (msr_in_bank(msr, MSR_PMC(0), 1, low_bits(profile->general_counters), &i)) {
+		if (value > counter_mask())
+			return SIM_FAULT;
+		pmu->counters[i].count = value;
+		return SIM_DONE;
+	}
+	answer = plain.wrmsr(pmu, msr, value);
+	if (msr == MSR_GLOBAL_STATUS_RESET && profile->clear_needs_enable && !pmu->global_control)
 		pmu->status = status;
 	return answer;
 }
@@ -160,6 +174,6 @@ void cores_attach(void)
 	plain = machine_wrap(&(struct pmu_ops){
 		.cpuid = core_cpuid,
 		.decode = core_decode,
-		.wrmsr = profile->clear_needs_enable ? clear_only_while_enabled : NULL,
+		.wrmsr = is_zhaoxin() ? zhaoxin_wrmsr : NULL,
 	});
 }

@@ -1,4 +1,5 @@
 /* Zhaoxin has Intel's version 2 registers. Its event codes are its own, whatever CPUID offers. */
+#include "lib/x86/cpu.h"
 #include "lib/x86/pmu_caps.h"
 
 #define CODE_CYCLES 0x0082
@@ -19,6 +20,21 @@ static bool is_zxc(const struct pmu_caps *caps)
 	       (caps->model == 0x19 || (caps->model == 0x0f && caps->stepping >= 0xe));
 }
 
+/*
+ * Linux writes the full width to the legacy addresses here, while KVM sign-extends them as on
+ * Intel. With no manual to say that either is wrong, the first counter's way is the rule for all.
+ */
+static void learn_write_width(struct pmu_caps *caps)
+{
+	uint64_t value;
+
+	if (wrmsr_safe(MSR_PERFEVTSEL(0), 0) || wrmsr_safe(MSR_PMC(0), BIT(31)) ||
+	    rdmsr_safe(MSR_PMC(0), &value) || value != BIT(31))
+		return;
+	for (struct counter *c = caps->counters; c < caps->counters + caps->general_count; c++)
+		c->main.sign_extends = c->aliases[0].sign_extends = false;
+}
+
 void zhaoxin_discover(struct pmu_caps *caps)
 {
 	if (caps->family < 7 && !is_zxc(caps)) {
@@ -29,6 +45,7 @@ void zhaoxin_discover(struct pmu_caps *caps)
 	if (caps->absence)
 		return;
 
+	learn_write_width(caps);
 	caps->events = 0;
 	caps->clear_needs_enable = is_zxc(caps);
 	caps_add_event(caps, EVENT_CYCLES, CODE_CYCLES);

@@ -61,7 +61,7 @@ test_under_kvm_generic_events_wait_for_the_hosts_word() {
 test_hygon_and_zhaoxin_count_with_their_own_codes() {
 	local cpu
 	for cpu in hygon zhaoxin; do
-		simulate 0 "$cpu" 'check=count.* check=global.* check=overflow.pmi'
+		simulate 0 "$cpu" 'check=count.* check=global.* check=overflow.pmi check=write.*'
 		all_pass '^count.(instructions|branches)|^overflow'
 	done
 	simulate 0 zhaoxin-c 'check=global.* check=overflow.*'
