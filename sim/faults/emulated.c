@@ -88,15 +88,18 @@ static void emulation_ignores_enable(struct pmu *pmu, const struct sim_insn *ins
 	}
 }
 
-MISDECODE(traces_while_stopped,
-	  pmu->extra_trace |= counting->event == EV_INSTRUCTIONS ? SIM_TRACE_INSNS : 0)
+static enum sim_answer traces_while_stopped(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	pmu->extra_trace |= SIM_TRACE_INSNS;
+	return sound.wrmsr(pmu, msr, value);
+}
 
 FAULT("emulation-ignores-global-enable", "emulated.enables", "intel-v4",
       "A globally disabled counter counts emulation", .ops.retire = emulation_ignores_enable,
-      .ops.decode = traces_while_stopped, .slots = GP(2), .amount = true);
+      .ops.wrmsr = traces_while_stopped, .slots = GP(2), .amount = true);
 FAULT("emulation-ignores-local-enable", "emulated.enables", "amd-core",
       "A counter without EN counts emulation", .ops.retire = emulation_ignores_enable,
-      .ops.decode = traces_while_stopped, .slots = GP(0));
+      .ops.wrmsr = traces_while_stopped, .slots = GP(0));
 
 static void emulation_ignores_cmask(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
