@@ -129,7 +129,7 @@ CHECK("lbr.registers", PRACTICE, NEEDS_PMU,
 	if (caps->select_msr)
 		for_each_bit(bit, caps->filters & ~LBR_SELECT_CALL_STACK)
 			expect_register(label("select/bit%u", bit), caps->select_msr, BIT(bit));
-	expect_register("enable", caps->control_msr, caps->enable);
+	expect_register("enable", caps->control_msr, caps->enable | caps->other_controls);
 	lbr_reset();
 }
 

@@ -83,6 +83,8 @@ static void discover_amd(struct cpuid leaf)
 		.filters = RING_FILTERS | KIND_FILTERS,
 		.has_wrong_path_records = true,
 	};
+	rdmsr_safe(caps.control_msr, &caps.other_controls);
+	caps.other_controls &= ~caps.enable;
 }
 
 static void discover(void)
@@ -133,7 +135,8 @@ static uint64_t architectural_control(uint64_t filter)
 
 struct lbr_switch lbr_prepare(uint64_t filter)
 {
-	const uint64_t off = lbr()->is_architectural ? architectural_control(filter) : 0;
+	const uint64_t off =
+		lbr()->is_architectural ? architectural_control(filter) : caps.other_controls;
 
 	wrmsr(caps.control_msr, off);
 	if (caps.select_msr)

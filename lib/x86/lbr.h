@@ -11,7 +11,8 @@ struct lbr_caps {
 	uint32_t depth_bitmap; /* architectural only: bit k allows a depth of 8 * (k + 1) */
 	uint32_t control_msr, select_msr, top_msr;
 	uint32_t from_msr, to_msr, info_msr, stride;
-	uint64_t enable;
+	/* In the control register: the LBR's own bit, and others that must stay as they were. */
+	uint64_t enable, other_controls;
 	/* Bits that are no part of an address. */
 	uint64_t from_flags, to_flags;
 	/* The LBR_SKIP_* and LBR_SELECT_CALL_STACK bits that work, whichever register has them. */

@@ -100,7 +100,8 @@ static json_t *exchange(struct qmp *qmp, const char *command, json_t *arguments,
 {
 	g_autoptr(json_t) request =
 		json_pack("{sssO*}", "execute", command, "arguments", arguments);
-	g_autofree char *text = json_dumps(request, JSON_COMPACT);
+	g_autofree char *json = json_dumps(request, JSON_COMPACT);
+	g_autofree char *text = g_strconcat(json, "\n", NULL);
 
 	json_array_clear(qmp->events);
 	if (!send_text(qmp, text, fd)) {
