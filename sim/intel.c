@@ -6,6 +6,7 @@
 static const struct profile *const profile = &machine.profile;
 
 enum write_rule {
+	NOT_STORAGE,
 	WRITE_PLAIN,
 	WRITE_SIGN_EXTENDED,
 };
@@ -158,7 +159,7 @@ static enum sim_answer intel_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *valu
 {
 	const struct storage storage = find_storage(pmu, msr);
 
-	if (storage.value)
+	if (storage.rule != NOT_STORAGE)
 		*value = *storage.value;
 	else if (msr == MSR_MISC_ENABLE)
 		*value = pmu->misc_enable;
@@ -183,11 +184,11 @@ static enum sim_answer intel_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value
 	const struct storage storage = find_storage(pmu, msr);
 	const bool names_status_bits = !(value & ~status_bits());
 
-	if (storage.value && storage.rule == WRITE_SIGN_EXTENDED)
+	if (storage.rule == WRITE_SIGN_EXTENDED)
 		*storage.value = (uint64_t)(int32_t)value & counter_mask();
-	else if (storage.value && (value & ~storage.writable))
+	else if (storage.rule == WRITE_PLAIN && (value & ~storage.writable))
 		return SIM_FAULT;
-	else if (storage.value)
+	else if (storage.rule == WRITE_PLAIN)
 		*storage.value = value;
 	else if (msr == MSR_MISC_ENABLE)
 		pmu->misc_enable = (value & ~MISC_ENABLE_READ_ONLY) |
