@@ -88,7 +88,7 @@ FAULT("smp-status-shared", "smp.status", "intel-v4", "An overflow sets another C
 static void interrupt_boot_cpu(struct pmu *pmu, uint32_t slot)
 {
 	if (pmu->cpu && pmu->counters[slot].counting.interrupts)
-		sound.signal(&machine.cpus[0]);
+		machine.host->deliver(0, machine.host->read_lvtpc(0));
 	if (!pmu->cpu || fault->amount)
 		sound.overflow(pmu, slot);
 	else
