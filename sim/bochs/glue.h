@@ -61,6 +61,7 @@ void trace_back_in_host(BX_CPU_C *cpu);
 
 /* vm.cc */
 extern uint64_t vm_exits;
+void vet_virtual_interrupt(BX_CPU_C *cpu);
 void note_event_in_delivery(BX_CPU_C *cpu, unsigned vector);
 
 /* serial.cc */

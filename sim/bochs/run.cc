@@ -68,6 +68,8 @@ static bool take_turn(BX_CPU_C *cpu, uint32_t length)
 {
 	glue_turn_end = cpu->icount_last_sync + length;
 	while (cpu->icount < glue_turn_end) {
+		if (cpu->async_event && cpu->is_pending(BX_EVENT_PENDING_VMX_VIRTUAL_INTR))
+			vet_virtual_interrupt(cpu);
 		if (cpu->async_event && cpu->handleAsyncEvent())
 			break;
 

@@ -59,6 +59,23 @@ void note_event_in_delivery(BX_CPU_C *cpu, unsigned vector)
 		cpu->vmcs.idt_vector_info = vector | BX_EXTERNAL_INTERRUPT << 8;
 }
 
+/*
+ * Bochs takes a notification with nothing posted for vector 255. It also lets a pending interrupt
+ * of the host's bring in a virtual one that the guest has masked; that is looked at again later.
+ */
+void vet_virtual_interrupt(BX_CPU_C *cpu)
+{
+	constexpr unsigned last_irr = BX_LAPIC_IRR1 + 7 * 16;
+
+	if (!cpu->in_vmx_guest)
+		return;
+	if (cpu->vmcs.rvi == 0xff && !(cpu->VMX_Read_Virtual_APIC(last_irr) >> 31))
+		cpu->vmcs.rvi = 0;
+	if (!cpu->vmcs.rvi || (!cpu->get_IF() && cpu->is_pending(BX_EVENT_PENDING_INTR |
+								 BX_EVENT_PENDING_LAPIC_INTR)))
+		cpu->clear_event(BX_EVENT_PENDING_VMX_VIRTUAL_INTR);
+}
+
 static void leave_guest(BX_CPU_C *cpu, bool completes_instruction)
 {
 	vm_exits++;
