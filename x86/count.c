@@ -39,6 +39,44 @@ CHECK("count.branches", SPEC, NEEDS_PMU, "Retired branches are counted exactly, 
 	expect_exact(EVENT_BRANCHES);
 }
 
+static int64_t count_under_global_control(const struct counter *c, enum event event, struct run run)
+{
+	pmu_set_enables(0);
+	counter_write(c, 0);
+	counter_select(c, select_of(event));
+	execute_enabled(c->global_bit, run);
+	counter_stop(c);
+	pmu_reset_enables();
+	return (int64_t)counter_read(c);
+}
+
+/* The only absolute count: a difference would cancel what is lost or gained at each start. */
+static void expect_window(const struct counter *c, enum event event, bool is_global)
+{
+	const struct run run = RUN(empty_loop, 1);
+	const int64_t own = window_overhead(event) + events_per_pass(run.work, event);
+	const struct range wanted = BETWEEN(own, own + CROSSING_SLACK);
+	int64_t count = INT64_MAX;
+
+	for (uint32_t try = 0; try < MAX_TRIES && count > wanted.max; try++)
+		count = is_global ? count_under_global_control(c, event, run)
+				  : count_least(c, select_of(event), run, 1);
+	expect_count(label("%s/%s/%s", c->name, event_name(event), is_global ? "global" : "local"),
+		     count, wanted);
+}
+
+CHECK("count.window", SPEC, NEEDS_PMU,
+      "Counting starts and stops at the WRMSR: nothing between is lost, and little else is counted")
+{
+	for_each_exact_event(event) {
+		for_each_counter_of(c, event) {
+			expect_window(c, event, false);
+			if (pmu()->global_control.msr)
+				expect_window(c, event, true);
+		}
+	}
+}
+
 CHECK("count.repeatable", PRACTICE, NEEDS_PMU,
       "No window, out of many alike, loses an event or gains a billion")
 {

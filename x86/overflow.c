@@ -50,7 +50,9 @@ CHECK("overflow.status", SPEC, NEEDS_GLOBAL_STATUS,
 
 		pmi_arm(PMI_AS_VECTOR, NULL);
 		overflow_counter(c, SELECT_INT);
-		expect_bits(label("%s/int", c->name), pmu_overflowed_counters(), c->global_bit);
+		expect_bits(label("%s/int", c->name),
+			    pmu_overflowed_counters() | (pmu_status() & STATUS_DS_BUFFER),
+			    c->global_bit);
 		pmu_clear_status();
 	}
 }

@@ -43,12 +43,23 @@ static uint32_t start_long_run(const struct counter *c, enum event event, uint64
 	return passes;
 }
 
+/* A counter of ring 3 stands still in ring 0, running or not, so this can be exact. */
+static void expect_exact_write(const struct counter *c, enum event event, uint64_t value)
+{
+	counter_select(c, select_in(event, SELECT_USR));
+	execute(RUN(cpuid_loop, 2, .in_ring3 = true));
+	counter_write(c, value);
+	expect_bits(label("%s/exact", case_name(c, event)), counter_read(c), value);
+	counter_stop(c);
+}
+
 CHECK("running.write", PRACTICE, NEEDS_PMU,
       "A write to a running counter takes effect, and it counts on from there")
 {
 	const uint64_t written = BIT(30);
 
 	for_each_case(c, event) {
+		expect_exact_write(c, event, written);
 		for_each_alias(a, c) {
 			const int64_t own =
 				is_exact(event) ? events_per_pass(&mixed_loop, event) * PASSES : 1;

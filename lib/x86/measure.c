@@ -8,10 +8,10 @@
 
 _Static_assert(offsetof(struct window, faulting_msr) == WINDOW_FAULTING_MSR, "see window.S");
 
-void execute_counted(const struct selection *selections, uint32_t count, struct run run)
+static void execute_between(const struct msr_write *open, const struct msr_write *close,
+			    struct run run)
 {
 	struct cpu *cpu = this_cpu();
-	struct msr_write open[MAX_COUNTERS + 1], close[MAX_COUNTERS + 1];
 	struct window window = {
 		.open = open,
 		.close = close,
@@ -22,6 +22,14 @@ void execute_counted(const struct selection *selections, uint32_t count, struct 
 			run.in_ring3 ? cpu->ring3_stack + ARRAY_SIZE(cpu->ring3_stack) : NULL,
 		.ring0_stack_slot = &cpu->tables.tss.sp0,
 	};
+
+	run_window(&window);
+	report_msr_fault("wrmsr", window.faulting_msr, window.fault);
+}
+
+void execute_counted(const struct selection *selections, uint32_t count, struct run run)
+{
+	struct msr_write open[MAX_COUNTERS + 1], close[MAX_COUNTERS + 1];
 	const struct counter *first = count ? selections[0].counter : NULL;
 
 	if (run.before)
@@ -32,10 +40,23 @@ void execute_counted(const struct selection *selections, uint32_t count, struct 
 		close[i] = counter_selection(selections[i].counter,
 					     selections[i].select & ~SELECT_ENABLE);
 	open[count].msr = close[count].msr = 0;
-	run_window(&window);
+	execute_between(open, close, run);
 	if (run.after)
 		run.after(first);
-	report_msr_fault("wrmsr", window.faulting_msr, window.fault);
+}
+
+void execute_enabled(uint64_t enables, struct run run)
+{
+	const uint32_t msr = pmu()->global_control.msr;
+	const struct msr_write open[2] = { { msr, (uint32_t)enables, (uint32_t)(enables >> 32) } };
+	const struct msr_write close[2] = { { msr, 0, 0 } };
+
+	execute_between(open, close, run);
+}
+
+int64_t window_overhead(enum event event)
+{
+	return event == EVENT_BRANCHES ? WINDOW_BRANCHES : WINDOW_INSTRUCTIONS;
 }
 
 void execute(struct run run)

@@ -40,6 +40,10 @@ struct selection {
 void execute(struct run run);
 /* Starts these counters, runs it and stops them. The counts are not cleared first. */
 void execute_counted(const struct selection *selections, uint32_t count, struct run run);
+/* The same through the global control, which is left at 0. */
+void execute_enabled(uint64_t enables, struct run run);
+/* The events of a ring 0 window on one counter that are neither its WRMSRs nor the passes. */
+int64_t window_overhead(enum event event);
 /* One window on one counter, from @preset. Returns the counter's value at the end. */
 uint64_t count_from(const struct counter *c, uint64_t select, uint64_t preset, struct run run);
 /* The least of @tries windows. */

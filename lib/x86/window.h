@@ -15,6 +15,10 @@
 #define WINDOW_FAULT (8 * WORD_SIZE)
 #define WINDOW_FAULTING_MSR (9 * WORD_SIZE)
 
+/* What lies between one opening and one closing WRMSR in ring 0, but for the workload's passes. */
+#define WINDOW_INSTRUCTIONS 20
+#define WINDOW_BRANCHES 7
+
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 

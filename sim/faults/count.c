@@ -67,6 +67,28 @@ FAULT("parallels-off-by-2-31", "count.repeatable", "intel-v4",
       "One count in a series is wrong by 2^31", .ops.wrmsr = sometimes_flips_bit_31,
       .msr = MSR_PERFEVTSEL(0), .slots = GP(0));
 
+/* Adds .amount to a counter that a write to .msr starts, or takes it from one that it stops. */
+static enum sim_answer slips_at_edge(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	const uint64_t was_running = pmu->running;
+	const enum sim_answer answer = sound.wrmsr(pmu, msr, value);
+	const uint64_t changed =
+		fault->amount > 0 ? pmu->running & ~was_running : was_running & ~pmu->running;
+	struct pmu_counter *counter = &pmu->counters[afflicted_slot()];
+
+	if (msr == fault->msr && (changed & fault->slots) && counter->counting.in_ring0 &&
+	    (int64_t)counter->count + fault->amount >= 0)
+		counter->count = (counter->count + fault->amount) & counter_mask();
+	return answer;
+}
+
+FAULT("host-counted-at-start", "count.window", "intel-v4",
+      "The host's way back into the guest is counted after a global enable",
+      .ops.wrmsr = slips_at_edge, .msr = MSR_GLOBAL_CTRL, .slots = GP(2), .amount = 30);
+FAULT("last-events-lost-at-stop", "count.window", "intel-v2",
+      "Counter 1 loses its last two events when it stops", .ops.wrmsr = slips_at_edge,
+      .msr = MSR_PERFEVTSEL(1), .slots = GP(1), .amount = -2);
+
 /* Unlike a counter that the host holds, it stays dead when a different one makes room. */
 static void shares_hardware(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {

@@ -46,6 +46,9 @@ FAULT("status-only-with-int", "overflow.status", "amd-v2",
 FAULT("fixed-2-status-only-with-int", "overflow.status", "intel-v2",
       "Fixed counter 2 sets no status unless it interrupts", .ops.overflow = status_needs_int,
       .slots = GLOBAL_FIXED(2));
+FAULT("overflow-sets-buffer-bit", "overflow.status", "intel-v5",
+      "An ordinary overflow of counter 6 also reports a full PEBS buffer",
+      .ops.overflow = sets_other_status, .slots = GP(6), .bits = STATUS_DS_BUFFER);
 FAULT("fixed-status-at-general-bit", "overflow.status", "intel-v4",
       "Fixed counter 1 also sets general counter 1's bit", .ops.overflow = sets_other_status,
       .slots = GLOBAL_FIXED(1), .bits = GP(1));

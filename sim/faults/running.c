@@ -18,6 +18,14 @@ static enum sim_answer running_write_adds(struct pmu *pmu, uint32_t msr, uint64_
 	return sound.wrmsr(pmu, msr, value);
 }
 
+static enum sim_answer running_write_is_off_by_one(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	return sound.wrmsr(pmu, msr, value + writes_running_counter(pmu, msr));
+}
+
+FAULT("running-write-off-by-one", "running.write", "intel-v4",
+      "An emulated count that was pending survives the write",
+      .ops.wrmsr = running_write_is_off_by_one, .msr = MSR_FIXED_CTR(0), .slots = GLOBAL_FIXED(0));
 FAULT("running-legacy-write-lost", "running.write", "intel-v4",
       "A legacy write to a running counter is ignored", .ops.wrmsr = running_write_is_lost,
       .msr = MSR_PMC(1), .slots = GP(1));
