@@ -71,7 +71,8 @@ test_uefi_boots_multiboot_2() {
 	pack "$PASSES_WITHOUT_PMU"
 	watch ret -machine q35 -bios "$OVMF" -cdrom pmu.iso
 	passed_on_serial
-	lacks 'error|WARNING' serial
+	lacks error serial
+	prints 'reports on the serial port only' serial
 }
 
 test_uefi_boots_the_32_bit_kernel_through_multiboot_1_from_a_usb_stick() {
