@@ -32,7 +32,8 @@ extern struct glue_notes glue_notes;
 extern bool glue_traced; /* on any CPU */
 extern bool glue_memory_traced;
 extern Bit64u glue_turn_end; /* the running CPU's icount */
-extern Bit32u glue_code_stamp; /* changes when code is overwritten */
+extern Bit32u glue_code_stamp; /* odd; changes when code is overwritten */
+extern Bit32u glue_last_stamp; /* even; each TLB flush takes a new one */
 extern Bit8u *glue_ram;
 extern Bit64u glue_ram_size;
 
@@ -63,6 +64,8 @@ void glue_efer_written(BX_CPU_C *cpu);
 bool glue_bridge_read(Bit8u offset, Bit32u *value);
 bool glue_bridge_write(Bit8u offset, Bit32u value);
 
+void glue_park_host_tlb(BX_CPU_C *cpu);
+void glue_unpark_host_tlb(BX_CPU_C *cpu);
 bool glue_vmx_load_guest(BX_CPU_C *cpu);
 void glue_vm_entry(BX_CPU_C *cpu);
 void glue_vmx_exit(BX_CPU_C *cpu, Bit32u reason);

@@ -1,5 +1,5 @@
 /*
- * Bochs flushes a TLB by visiting every entry, which a hypervisor makes it do at each VM exit.
+ * Bochs flushes a TLB by visiting every entry, and does so at each VM entry and exit.
  * This one lists the entries that were filled, so that it can be both large and quick to flush.
  */
 #ifndef SIM_BOCHS_LISTED_TLB_H
@@ -74,6 +74,43 @@ template <unsigned size> class listed_tlb : public TLB<size>
 			flush_where(covers);
 		else if (covers(*this->get_entry_of(address)))
 			this->get_entry_of(address)->invalidate();
+	}
+};
+
+/* As tags do in a real CPU, a second bank lets a guest run without evicting its host. */
+template <unsigned size> class banked_tlb
+{
+	listed_tlb<size> *bank = banks;
+	alignas(32) listed_tlb<size> banks[2];
+
+      public:
+	/* Bochs names these, in code that we never reach. */
+	bx_TLB_entry *entry = nullptr;
+	bool split_large = false;
+
+	void select(bool guest)
+	{
+		bank = &banks[guest];
+	}
+	bx_TLB_entry *get_entry_of(bx_address address, unsigned length = 0)
+	{
+		return bank->get_entry_of(address, length);
+	}
+	void filled(const bx_TLB_entry *slot)
+	{
+		bank->filled(slot);
+	}
+	void flush()
+	{
+		bank->flush();
+	}
+	void flushNonGlobal()
+	{
+		bank->flushNonGlobal();
+	}
+	void invlpg(bx_address address)
+	{
+		bank->invlpg(address);
 	}
 };
 

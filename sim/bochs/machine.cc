@@ -76,6 +76,7 @@ void glue_reset(unsigned id, unsigned type)
 	/* A triple fault comes here too. */
 	if (type == BX_RESET_HARDWARE && is_running)
 		power_off(0);
+	glue_unpark_host_tlb(BX_CPU(id));
 	trace_reset(BX_CPU(id));
 	model->reset(id, type != BX_RESET_HARDWARE);
 	glue_efer_written(BX_CPU(id));

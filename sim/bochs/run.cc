@@ -11,8 +11,7 @@ constexpr uint32_t TURN = 256;
 
 uint64_t idle_ticks;
 Bit64u glue_turn_end;
-/* Far from Bochs's own stamp, which counts TLB flushes from 0. */
-Bit32u glue_code_stamp = 0x80000000;
+Bit32u glue_code_stamp = 1, glue_last_stamp;
 
 void glue_idle(void)
 {
@@ -34,13 +33,13 @@ static bx_phy_address code_address(BX_CPU_C *cpu)
 	return cpu->pAddrFetchPage + ip_of(cpu) + cpu->eipPageBias;
 }
 
-static void execute(BX_CPU_C *cpu, bxInstruction_c *trace)
+static inline __attribute__((always_inline)) void execute(BX_CPU_C *cpu, bxInstruction_c *trace)
 {
 	ip_of(cpu) += trace->ilen();
 	(cpu->*trace->execute1)(trace);
 }
 
-/* A link within a page outlives the TLB flush of each VM exit, since no mapping can change it. */
+/* A link within a page outlives a TLB flush, since no mapping can change it. */
 void glue_link(BX_CPU_C *cpu, bxInstruction_c *branch)
 {
 	bxICacheEntry_c *target = cpu->iCache.find_entry(code_address(cpu), cpu->fetchModeMask);

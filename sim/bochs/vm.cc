@@ -99,6 +99,7 @@ void glue_vmx_exit(BX_CPU_C *cpu, Bit32u reason)
 
 void glue_vmx_load_host(BX_CPU_C *cpu)
 {
+	glue_unpark_host_tlb(cpu);
 	load_msr(cpu, MSR_DEBUGCTL, 0);
 	if (cpu->vmcs.vmexit_ctrls1.LOAD_PERF_GLOBAL_CTRL_MSR())
 		load_msr(cpu, MSR_PERF_GLOBAL_CTRL,
