@@ -26,3 +26,14 @@ build/probe/guest: tests/sim/probe_guest.S
 	@mkdir -p $(@D)
 	$(HOST_CC) -m32 -c -o $@.o $<
 	ld -m elf_i386 -Ttext-segment=0x100000 -z noseparate-code -z noexecstack -o $@ $@.o
+
+# The glue compiles as one unit, against the headers in the cache.
+lint-host: build/lint/glue.tidy
+
+build/lint/glue.tidy: $(wildcard sim/bochs/*.cc sim/bochs/*.h) sim/sim.h .clang-tidy
+	@mkdir -p $(@D)
+	printf '#include "%s"\n' $(filter %.cc,$^) >$@.cc
+	bochs=$$(scripts/build-bochs --headers) && $(TIDY) --checks=-bugprone-suspicious-include $@.cc \
+		-- -std=gnu++17 -I. -isystem "$$bochs" -isystem "$$bochs/instrument/stubs" \
+		-Xclang -analyzer-opt-analyze-headers 2>$@.log || { cat $@.log; false; }
+	@touch $@
