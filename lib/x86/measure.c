@@ -1,6 +1,7 @@
 #include "lib/x86/measure.h"
 #include "lib/x86/window.h"
 
+#define REPEAT_TRIES 3
 #define CALIBRATION_PASSES 8
 #define CALIBRATION_TRIES 5
 /* How much more than the branch counter shows an erratum may add. */
@@ -85,18 +86,35 @@ int64_t count_least(const struct counter *c, uint64_t select, struct run run, ui
 	return count;
 }
 
+/*
+ * A workload's error that has outlasted every try is no noise. When it then errs by just as much on
+ * the next counter, a few tries are enough.
+ */
+static bool is_confirmed(const struct miscount *miscount)
+{
+	const struct miscount *last = &this_cpu()->last_miscount;
+
+	return last->work == miscount->work && last->error == miscount->error;
+}
+
 int64_t count_difference(const struct counter *c, uint64_t select, struct run base, struct run more,
 			 struct range wanted)
 {
-	int64_t base_count = INT64_MAX, more_count = INT64_MAX;
+	int64_t base_count = INT64_MAX, more_count = INT64_MAX, difference = 0;
+	struct miscount miscount = { .work = more.work };
 
-	for (uint32_t try = 0; try < MAX_TRIES; try++) {
+	for (uint32_t try = 1; try <= MAX_TRIES; try++) {
 		base_count = least(base_count, count_least(c, select, base, 1));
 		more_count = least(more_count, count_least(c, select, more, 1));
-		if (in_range(more_count - base_count, wanted))
+		difference = more_count - base_count;
+		if (in_range(difference, wanted))
+			return difference;
+		miscount.error = difference - (difference < wanted.min ? wanted.min : wanted.max);
+		if (try >= REPEAT_TRIES && is_confirmed(&miscount))
 			break;
 	}
-	return more_count - base_count;
+	this_cpu()->last_miscount = miscount;
+	return difference;
 }
 
 bool expect_difference(const char *name, const struct counter *c, uint64_t select, struct run base,

@@ -8,11 +8,18 @@
 #include "lib/x86/pmu_state.h"
 #include "lib/x86/tally.h"
 
+/* By how much a workload's count was outside its range. */
+struct miscount {
+	const struct workload *work;
+	int64_t error;
+};
+
 struct cpu {
 	struct descriptor_tables tables;
 	struct apic apic;
 	struct pmu_caps caps;
 	struct pmi_log pmi;
+	struct miscount last_miscount;
 	uint64_t fixed_control; /* as last written, since the counters share the register */
 	uint32_t index;
 	void (*volatile job)(void);
