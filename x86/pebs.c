@@ -55,11 +55,11 @@ static bool writes_records(const struct counter *c, bool in_company)
 static uint64_t sampling_counters(void)
 {
 	if (!survey.is_done) {
-		for_each_eligible_counter(c) survey.alone |=
-			writes_records(c, false) ? c->global_bit : 0;
-		for_each_eligible_counter(c) if (!(survey.alone & c->global_bit) &&
-						 writes_records(c, true)) survey.in_company |=
-			c->global_bit;
+		for_each_eligible_counter(c)
+			survey.alone |= writes_records(c, false) ? c->global_bit : 0;
+		for_each_eligible_counter(c)
+			if (!(survey.alone & c->global_bit) && writes_records(c, true))
+				survey.in_company |= c->global_bit;
 		survey.is_done = true;
 		pmu_clear_status();
 	}
@@ -76,13 +76,14 @@ static bool needs_company(const struct counter *c)
 /* Samples until @wanted records come, since stray events and the host can add or lose one. */
 static uint32_t sample(struct sampling sampling, uint32_t wanted)
 {
-	uint32_t tries = TRIES;
-
-	do {
+	for (uint32_t try = 0; try < TRIES && (!try || pebs_record_count() != wanted); try++) {
+		/* A record too many may have reached the threshold, with its PMI still to come. */
+		if (try)
+			wait_out_skid();
 		pmu_clear_status();
 		pmi_arm(PMI_AS_VECTOR, NULL);
 		pebs_sample(&sampling, needs_company(sampling.counter));
-	} while (pebs_record_count() != wanted && --tries);
+	}
 	return pebs_record_count();
 }
 
@@ -123,8 +124,7 @@ CHECK("pebs.controls", SPEC, NEEDS_PEBS,
 	if (!pmu()->ignores_unknown_msrs)
 		expect_fault("non-canonical", wrmsr_safe(MSR_DS_AREA, BIT(62)), FAULT_GP);
 	wrmsr(MSR_DS_AREA, 0);
-	for_each_eligible_counter(c)
-	{
+	for_each_eligible_counter(c) {
 		wrmsr(MSR_PEBS_ENABLE, c->global_bit);
 		expect_bits(c->name, rdmsr(MSR_PEBS_ENABLE), c->global_bit);
 	}
@@ -168,8 +168,7 @@ static void expect_format(const char *name, uint64_t groups)
 CHECK("pebs.format", SPEC, NEEDS_PEBS,
       "Records have the size, header and rising time stamps of the advertised format")
 {
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		const uint32_t count = sample(plan(c), RECORDS);
 		uint32_t backwards = 0;
 
@@ -206,8 +205,7 @@ static bool has_right_ip(const struct counter *c, struct pebs_record record)
 CHECK("pebs.ip", SPEC, NEEDS_PEBS,
       "A record names the instruction that caused the event, and the one that follows it")
 {
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		const uint32_t count = sample_loop(with_registers(plan(c)));
 
 		for (uint32_t i = 0; i < count; i++) {
@@ -259,8 +257,7 @@ CHECK("pebs.registers", SPEC, NEEDS_PEBS, "A record holds the registers of the s
 	skip("these records hold no registers");
 	if (pebs()->format < PEBS_FORMAT_GROUPS ? !pebs()->saves_registers : !pebs()->is_adaptive)
 		return;
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		const struct sampling sampling = with_registers(plan(c));
 		const uint32_t count = sample_loop(sampling);
 
@@ -272,8 +269,7 @@ CHECK("pebs.registers", SPEC, NEEDS_PEBS, "A record holds the registers of the s
 CHECK("pebs.reload", SPEC, NEEDS_PEBS,
       "After a record its counter restarts from its own reload value in the debug store")
 {
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		expect_count(label("%s/shorter", c->name),
 			     sample(plan_of(c, 2 * PERIOD, PERIOD / 2, 7), 7), EXACTLY(7));
 		expect_count(label("%s/longer", c->name),
@@ -284,8 +280,7 @@ CHECK("pebs.reload", SPEC, NEEDS_PEBS,
 CHECK("pebs.threshold", SPEC, NEEDS_PEBS | NEEDS_APIC,
       "The record that reaches the threshold, and none before it, sets status bit 62 and interrupts")
 {
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		struct sampling sampling = plan(c);
 
 		for (uint32_t reaches = 0; reaches <= 1; reaches++) {
@@ -306,8 +301,7 @@ CHECK("pebs.threshold", SPEC, NEEDS_PEBS | NEEDS_APIC,
 
 CHECK("pebs.full", SPEC, NEEDS_PEBS, "Nothing is written past the buffer's absolute maximum")
 {
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		struct sampling sampling = plan(c);
 
 		sampling.capacity = RECORDS / 2;
@@ -320,8 +314,7 @@ CHECK("pebs.full", SPEC, NEEDS_PEBS, "Nothing is written past the buffer's absol
 
 CHECK("pebs.ring", SPEC, NEEDS_PEBS, "Only the rings that a counter counts are sampled")
 {
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		struct sampling sampling = plan_of(c, PERIOD, PERIOD, 2);
 
 		for (uint32_t ring = 0; ring <= 3; ring += 3) {
@@ -413,8 +406,7 @@ CHECK("pebs.branches", SPEC, NEEDS_PEBS | NEEDS_LBR,
 CHECK("pebs.off", SPEC, NEEDS_PEBS | NEEDS_APIC,
       "Clearing only its PEBS enable gives a counter its ordinary overflow back")
 {
-	for_each_eligible_counter(c)
-	{
+	for_each_eligible_counter(c) {
 		const struct sampling sampling = plan_of(c, PERIOD, PERIOD, 1);
 		int64_t written;
 
@@ -447,8 +439,7 @@ CHECK("pebs.emulated", SPEC, NEEDS_PEBS | NEEDS_FORCED_EMULATION | NEEDS_APIC,
 {
 	const struct workload emulated = { "emulated", emulated_code, 17, 1 };
 
-	for_each_sampling_counter(c)
-	{
+	for_each_sampling_counter(c) {
 		/* In ring 3, so that little else is counted. */
 		const struct sampling sampling = {
 			.counter = c,

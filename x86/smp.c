@@ -189,8 +189,7 @@ CHECK("smp.status", SPEC, NEEDS_SMP | NEEDS_GLOBAL_STATUS,
       "An overflow sets the status of its own CPU alone, and only that CPU can acknowledge it")
 {
 	smp_at_once(pmu_reset);
-	for_each_division()
-	{
+	for_each_division() {
 		smp_at_once(listen);
 		smp_at_once(overflow_if_acting);
 		smp_in_turn(expect_own_status);
@@ -208,8 +207,7 @@ static void expect_own_pmi(void)
 CHECK("smp.pmi", SPEC, NEEDS_SMP, "A PMI goes to the CPU that overflowed, and to no other")
 {
 	smp_at_once(pmu_reset);
-	for_each_division()
-	{
+	for_each_division() {
 		smp_at_once(listen);
 		smp_at_once(overflow_if_acting);
 		smp_in_turn(expect_own_pmi);

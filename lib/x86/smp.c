@@ -159,7 +159,8 @@ void smp_run_on(uint32_t index, void (*job)(void))
 
 void smp_in_turn(void (*job)(void))
 {
-	for_each_cpu(index) smp_run_on(index, job);
+	for_each_cpu(index)
+		smp_run_on(index, job);
 }
 
 void smp_begin_on_others(void (*job)(void))

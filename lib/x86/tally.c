@@ -16,10 +16,12 @@ void tally_spin(const volatile uint32_t *flag, uint32_t most_passes)
 	struct spin spin = { flag ?: &never, 1, 0 };
 	uint64_t before[MAX_COUNTERS] = { 0 };
 
-	for_each_tallied_counter(c) before[counter_position(c)] = counter_read(c);
+	for_each_tallied_counter(c)
+		before[counter_position(c)] = counter_read(c);
 	execute(SPIN(&spin, most_passes, .in_ring3 = true));
-	for_each_tallied_counter(c) tally->counted[counter_position(c)] =
-		(int64_t)((counter_read(c) - before[counter_position(c)]) & c->mask);
+	for_each_tallied_counter(c)
+		tally->counted[counter_position(c)] =
+			(int64_t)((counter_read(c) - before[counter_position(c)]) & c->mask);
 	tally->passes = spin.passes;
 }
 
@@ -28,7 +30,8 @@ void tally_start(uint64_t counters, uint64_t flags)
 	struct tally *tally = &this_cpu()->tally;
 
 	tally->counters = counters;
-	for_each_tallied_counter(c) counter_select(c, select_in(c->event, SELECT_USR) | flags);
+	for_each_tallied_counter(c)
+		counter_select(c, select_in(c->event, SELECT_USR) | flags);
 	for (uint32_t try = 0; counters && try < CALIBRATION_TRIES; try++) {
 		tally_spin(NULL, 1);
 		for (uint32_t i = 0; i < pmu()->counter_count; i++)
