@@ -30,6 +30,9 @@ FAULT("intxcp-stops-counting", "tsx.outside", "intel-v4",
 FAULT("in-tx-ignored", "tsx.outside", "intel-v4", "IN_TX counts outside transactions",
       .ops.decode = ignores_in_tx, .slots = GP(0));
 
+FAULT("k7-selector-not-aliased", "amd.k7-aliases", "amd-v2",
+      "The core extension's address does not show a K7 selector's rings",
+      .ops.rdmsr = read_drops_bits, .msr = MSR_CORE_SELECT(2), .bits = SELECT_USR);
 FAULT("k7-selector-cannot-enable", "amd.k7-aliases", "amd-core",
       "A counter cannot be started through its K7 selector", .ops.wrmsr = write_drops_bits,
       .msr = MSR_K7_SELECT(1), .bits = SELECT_ENABLE);
