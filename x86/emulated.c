@@ -2,7 +2,6 @@
 #include "x86/area.h"
 
 #define BURST 32
-#define MSR_STAR 0xc0000081
 #define MSR_LSTAR 0xc0000082
 
 static void expect_emulated(const struct workload *work, enum event event, const char *suffix)

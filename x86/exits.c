@@ -2,14 +2,10 @@
 #include "x86/area.h"
 #include "lib/x86/serial.h"
 
-#define MSR_APIC_BASE 0x1b
-#define MSR_STAR 0xc0000081
-#define PIC_MASK_PORT 0x21
 #define IOAPIC_BASE 0xfec00000
 #define HPET_BASE 0xfed00000
 #define REP_COUNT 4
 #define HANDLER_NOPS 8
-#define SHORT_SLEEP 20000
 #define LONG_SLEEP 1000000
 
 static void expect_unaffected(const char *what, struct run run, uint32_t most_exits)

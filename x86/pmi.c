@@ -2,7 +2,6 @@
 #include "x86/area.h"
 
 #define ROUNDS 10
-#define SHORT_SLEEP 20000
 
 /* What the handlers work on, and what they saw. */
 static const struct counter *subject;

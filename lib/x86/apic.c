@@ -1,6 +1,5 @@
 #include "lib/x86/percpu.h"
 
-#define MSR_APIC_BASE 0x1b
 #define BASE_X2APIC BIT(10)
 #define BASE_ENABLED BIT(11)
 #define MSR_X2APIC(reg) (0x800 + (reg) / 16)
@@ -11,7 +10,6 @@
 #define DIVIDE_BY_1 0xb
 #define CPUID_1_EDX_APIC BIT(9)
 #define CPUID_1_ECX_X2APIC BIT(21)
-#define PIC_MASK_PORT 0x21
 #define SECOND_PIC_MASK_PORT 0xa1
 
 uint32_t apic_read(enum apic_register reg)

@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define MSR_APIC_BASE 0x1b
+#define PIC_MASK_PORT 0x21
+/* Ticks of the APIC timer. */
+#define SHORT_SLEEP 20000
+
 enum apic_mode {
 	APIC_ABSENT,
 	APIC_XAPIC,

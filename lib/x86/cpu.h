@@ -13,6 +13,7 @@
 
 #define CR4_PCE BIT(8)
 #define MSR_EFER 0xc0000080
+#define MSR_STAR 0xc0000081
 #define EFER_SYSCALL BIT(0)
 #define EFER_SVME BIT(12)
 
