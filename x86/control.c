@@ -101,23 +101,35 @@ CHECK("control.change-in-place", PRACTICE, NEEDS_PMU,
 	}
 }
 
-/* Starts, writes and stops @other while @c runs. Returns whether @c went on undisturbed. */
-static bool runs_on_despite(const struct counter *c, const struct counter *other)
+/*
+ * Starts, writes and stops each other counter while @c runs. Returns one that disturbed it. Each is
+ * judged alone, since programming the next may restart a counter that this one has stalled.
+ */
+static const struct counter *find_disturber(const struct counter *c)
 {
-	const uint64_t before = counter_read(c);
+	const struct counter *disturber = NULL;
+	uint64_t count = counter_read(c);
 
-	counter_select(other, select_of(other->event));
-	counter_stop(other);
-	counter_write(other, SENTINEL);
-	execute(RUN(mixed_loop, PASSES));
-	return in_range((int64_t)(counter_read(c) - before), BETWEEN(least_count(c), SENTINEL - 1));
+	for_each_counter_if(other, other != c && other->event != EVENT_NONE) {
+		const uint64_t before = count;
+
+		counter_select(other, select_of(other->event));
+		counter_stop(other);
+		counter_write(other, SENTINEL);
+		execute(RUN(mixed_loop, PASSES));
+		count = counter_read(c);
+		if (!in_range((int64_t)(count - before), BETWEEN(least_count(c), SENTINEL - 1)))
+			disturber = other;
+	}
+	return disturber;
 }
 
+/* Every pair is tried: a stopped counter may show a running one's events only while that runs. */
 CHECK("control.independent", SPEC, NEEDS_PMU,
       "A running counter moves no other, and runs on while another is reprogrammed")
 {
 	for_each_usable_counter(c) {
-		const struct counter *moved = NULL, *disturber = NULL;
+		const struct counter *moved = NULL, *disturber;
 
 		if (!counter_is_alive(c))
 			continue;
@@ -128,9 +140,7 @@ CHECK("control.independent", SPEC, NEEDS_PMU,
 		execute(RUN(cpuid_loop, 1));
 		for_each_counter_if(other, other != c && counter_read(other) != SENTINEL)
 			moved = other;
-		for_each_usable_counter(other)
-			if (other != c && !runs_on_despite(c, other))
-				disturber = other;
+		disturber = find_disturber(c);
 		counter_stop(c);
 		expect_that(label("%s/others-still", c->name), !moved, "no other counter to move",
 			    moved ? moved->name : "none");

@@ -1,13 +1,16 @@
 /* Every bit of every PMU register, one at a time. Values in these reports are masks of bits. */
-#include "x86/area.h"
+#include "x86/neighbours.h"
+
+#define EVERY_FIXED_PMI (FIXED_PMI * 0x11111111)
 
 struct reg {
 	char name[32];
-	uint32_t msr;
+	/* They differ for an alias. */
+	uint32_t msr, main_msr;
 	uint64_t writable, reserved;
 	/* Two values that differ, and that start no counter. */
 	uint64_t quiet[2];
-	bool is_write_only, is_alias;
+	bool is_write_only;
 };
 
 /* Each counter has up to three aliases with two registers each. */
@@ -26,43 +29,52 @@ static void add_reg(const char *name, struct reg reg)
 static void add_shared(const char *name, const struct shared_register *shared, uint64_t quiet_bits)
 {
 	add_reg(name, (struct reg){ .msr = shared->msr,
+				    .main_msr = shared->msr,
 				    .writable = shared->writable,
 				    .reserved = shared->reserved,
 				    .quiet = { shared->writable & quiet_bits, 0 },
 				    .is_write_only = !quiet_bits });
 }
 
-static void list_regs(void)
+static void add_alias(const struct counter *c, const struct alias *a)
 {
+	const uint64_t mark = 1 + counter_position(c);
+
+	/* The write area has Intel's rules for bits above the width. */
+	add_reg(label("%s/%s/count", c->name, alias_name(a)),
+		(struct reg){ .msr = a->count_msr,
+			      .main_msr = c->main.count_msr,
+			      .writable = a->sign_extends ? BITS(30, 0) : c->mask,
+			      .reserved = pmu()->reserved_bits_fault ? 0 : ~c->mask,
+			      .quiet = { 0x10000 + mark, 0x20000 + mark } });
+	/* Two aliases may share a selector, which is then listed once. */
+	if (a->select_msr == c->main.select_msr && a->kind != c->main.kind)
+		return;
+	add_reg(label("%s/%s/select", c->name, alias_name(a)),
+		(struct reg){ .msr = a->select_msr,
+			      .main_msr = c->main.select_msr,
+			      .writable = c->select_writable,
+			      .reserved = c->select_reserved,
+			      .quiet = { 0x100 + mark, 0x200 + mark } });
+}
+
+/* Those that can be read come first. Returns how many they are. */
+static uint32_t list_regs(void)
+{
+	uint32_t readable;
+
 	reg_count = 0;
-	for_each_counter(c) {
-		const uint64_t mark = 1 + (c - pmu()->counters);
-
-		for_each_alias(a, c) {
-			const bool is_alias = a->kind != c->main.kind;
-
-			/* The write area has Intel's rules for bits above the width. */
-			add_reg(label("%s/%s/count", c->name, alias_name(a)),
-				(struct reg){ .msr = a->count_msr,
-					      .writable = a->sign_extends ? BITS(30, 0) : c->mask,
-					      .reserved = pmu()->reserved_bits_fault ? 0 : ~c->mask,
-					      .quiet = { 0x10000 + mark, 0x20000 + mark },
-					      .is_alias = is_alias });
-			if (a->select_msr != c->main.select_msr || !is_alias)
-				add_reg(label("%s/%s/select", c->name, alias_name(a)),
-					(struct reg){ .msr = a->select_msr,
-						      .writable = c->select_writable,
-						      .reserved = c->select_reserved,
-						      .quiet = { 0x100 + mark, 0x200 + mark },
-						      .is_alias = is_alias });
-		}
-	}
-	add_shared("fixed-control", &pmu()->fixed_control, 0x88888888);
+	for_each_counter(c)
+		for_each_alias(a, c)
+			add_alias(c, a);
+	add_shared("fixed-control", &pmu()->fixed_control, EVERY_FIXED_PMI);
 	add_shared("global-control", &pmu()->global_control, UINT64_MAX);
+	readable = reg_count;
 	add_shared("status-clear", &pmu()->status_clear, 0);
 	/* global.status-set reports it, once, if it is missing. */
 	if (pmu()->status_set.msr && wrmsr_safe(pmu()->status_set.msr, 0) == NO_FAULT)
 		add_shared("status-set", &pmu()->status_set, 0);
+	return readable;
 }
 
 static bool holds(const struct reg *reg, uint64_t value)
@@ -166,37 +178,30 @@ CHECK("msr.faulting-write", SPEC, NEEDS_INTEL | NEEDS_MSR_FAULTS,
 		expect_bits("status-clear", pmu_overflowed_counters(), first->global_bit);
 }
 
-/* Returns the first register, other than @written, that has lost its value. It is put right. */
-static const struct reg *find_disturbed(const struct reg *written)
+static const char *reg_name(uint32_t i)
 {
-	const struct reg *disturbed = NULL;
+	return regs[i].name;
+}
 
-	for_each_reg(reg) {
-		if (reg == written || reg->is_write_only || reg->is_alias ||
-		    rdmsr(reg->msr) == reg->quiet[0])
-			continue;
-		wrmsr(reg->msr, reg->quiet[0]);
-		disturbed = disturbed ? disturbed : reg;
-	}
-	return disturbed;
+static void put_mark(uint32_t i)
+{
+	wrmsr(regs[i].main_msr, regs[i].quiet[0]);
+}
+
+static bool has_mark(uint32_t i)
+{
+	return rdmsr(regs[i].main_msr) == regs[i].quiet[0];
+}
+
+/* Putting the value back hides the change from the register's own aliases alone. */
+static void change_and_put_back(uint32_t i)
+{
+	wrmsr(regs[i].msr, regs[i].quiet[1]);
+	wrmsr(regs[i].msr, regs[i].quiet[0]);
 }
 
 CHECK("msr.neighbours", SPEC, NEEDS_PMU, "A write to one register leaves every other as it was")
 {
-	list_regs();
-	for_each_reg(reg)
-		if (!reg->is_write_only)
-			wrmsr(reg->msr, reg->quiet[0]);
-	for_each_reg(reg) {
-		const struct reg *disturbed;
-
-		if (reg->is_write_only)
-			continue;
-		/* Putting the value back hides the change from the register's own aliases alone. */
-		wrmsr(reg->msr, reg->quiet[1]);
-		wrmsr(reg->msr, reg->quiet[0]);
-		disturbed = find_disturbed(reg);
-		expect_that(reg->name, !disturbed, "no other change",
-			    disturbed ? label("a change in %s", disturbed->name) : "none");
-	}
+	expect_no_disturbance(&(struct neighbours){ list_regs(), reg_name, put_mark, has_mark,
+						    change_and_put_back });
 }

@@ -6,7 +6,7 @@
 #include "lib/x86/arena.h"
 #include "lib/x86/smp.h"
 #include "lib/x86/uncore.h"
-#include "x86/area.h"
+#include "x86/neighbours.h"
 
 #define LINES 512
 /* Interleaving spreads the lines over at most this many channels, on all nodes together. */
@@ -253,30 +253,47 @@ static uint64_t mark_of(const struct unit *unit, uint32_t i)
 	return (uint64_t)uncore_count_msr(unit, i) << 8;
 }
 
-static void expect_others_keep_marks(const struct unit *unit, uint32_t i, uint64_t event)
-{
-	const char *disturbed = NULL;
+/* Every unit's counters in one row. */
+static struct row_entry {
+	const struct unit *unit;
+	uint32_t i;
+	uint64_t event;
+} row[MAX_UNITS * MAX_UNIT_COUNTERS];
 
-	for_each_uncore_counter(other, j)
-		wrmsr(uncore_count_msr(other, j), mark_of(other, j));
-	count_during(unit, i, event, 0, TRAFFIC(read_lines));
-	for_each_uncore_counter(other, j)
-		if ((other != unit || j != i) && unit_read(other, j) != mark_of(other, j))
-			disturbed = name_of(other, j, "changed");
-	expect_that(name_of(unit, i, ""), !disturbed, "no other counter to change",
-		    disturbed ?: "none");
+static const char *name_in_row(uint32_t at)
+{
+	return name_of(row[at].unit, row[at].i, "");
+}
+
+static void put_mark(uint32_t at)
+{
+	wrmsr(uncore_count_msr(row[at].unit, row[at].i), mark_of(row[at].unit, row[at].i));
+}
+
+static bool has_mark(uint32_t at)
+{
+	return unit_read(row[at].unit, row[at].i) == mark_of(row[at].unit, row[at].i);
+}
+
+static void count_and_put_mark(uint32_t at)
+{
+	count_during(row[at].unit, row[at].i, row[at].event, 0, TRAFFIC(read_lines));
+	put_mark(at);
 }
 
 CHECK("uncore.independent", PRACTICE, NEEDS_AMD,
       "Writing and running one uncore counter changes no other, in any unit")
 {
+	struct neighbours counters = { 0, name_in_row, put_mark, has_mark, count_and_put_mark };
+
 	find_units(NULL);
 	for_each_unit(unit, &units) {
 		const uint64_t event = liveliest_event(unit);
 
 		for (uint32_t i = 0; i < unit->counter_count; i++)
-			expect_others_keep_marks(unit, i, event);
+			row[counters.count++] = (struct row_entry){ unit, i, event };
 	}
+	expect_no_disturbance(&counters);
 }
 
 static void expect_wrap(const struct unit *unit, uint32_t i, uint64_t event)
