@@ -178,6 +178,25 @@ FAULT("write-restarts-neighbour", "control.independent", "intel-v4",
       "Writing fixed counter 2 zeroes a running fixed counter 1",
       .ops.wrmsr = write_restarts_neighbour, .msr = MSR_FIXED_CTR(2), .slots = GLOBAL_FIXED(1));
 
+static bool is_stalled;
+
+static enum sim_answer write_stalls_neighbour(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	is_stalled = writes_running_counter(pmu, msr);
+	return sound.wrmsr(pmu, msr, value);
+}
+
+static void count_unless_stalled(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	if (!is_stalled || !afflicts(slot))
+		sound.count(pmu, slot, activity);
+}
+
+FAULT("write-stalls-neighbour", "control.independent", "intel-v4",
+      "Writing counter 1 stalls a running fixed counter 0 until the next write",
+      .ops.wrmsr = write_stalls_neighbour, .ops.count = count_unless_stalled,
+      .msr = MSR_FULL_PMC(1), .slots = GLOBAL_FIXED(0));
+
 MISDECODE(ignores_invert, counting->invert = counting->invert && counting->edge)
 MISDECODE(ignores_edge, counting->edge = false)
 
