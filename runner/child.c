@@ -9,6 +9,7 @@
 
 /* How long a helper has to tidy up after SIGTERM. */
 #define GRACE_SECONDS 2
+#define POLL_MS 100
 
 static volatile sig_atomic_t caught_signal;
 static int caught_fd = -1;
@@ -82,10 +83,12 @@ void child_free(struct child *child)
 	if (!child)
 		return;
 	child_stop(child);
-	for (const int *fd = (const int[]){ child->in, child->out, child->err, INT_MIN };
-	     *fd != INT_MIN; fd++)
-		if (*fd >= 0)
-			close(*fd);
+
+	const int fds[] = { child->in, child->out, child->err };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
 	g_free(child);
 }
 
@@ -95,9 +98,11 @@ static void collect_output(struct child *child, GString *output)
 
 	while (!interruption()) {
 		bool had_ended = child_has_ended(child);
+		/* Its output closes just before it ends, unless a descendant holds that open. */
+		int wait_ms = fds[0].fd < 0 ? 1 : POLL_MS;
 		char block[4096];
 
-		if (poll(fds, G_N_ELEMENTS(fds), had_ended ? 0 : fds[0].fd < 0 ? 1 : 100) <= 0) {
+		if (poll(fds, G_N_ELEMENTS(fds), had_ended ? 0 : wait_ms) <= 0) {
 			if (had_ended)
 				return;
 		} else if (fds[0].revents) {
@@ -220,17 +225,4 @@ const char *describe_interruption(void)
 int interruption_fd(void)
 {
 	return caught_fd;
-}
-
-bool write_all(int fd, const void *data, size_t size)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t written =
-			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
-
-		if (written < 0)
-			return false;
-		done += written;
-	}
-	return true;
 }

@@ -48,7 +48,4 @@ const char *describe_interruption(void);
 /* For poll(2): readable from the first interruption on. */
 int interruption_fd(void);
 
-/* Retries short writes. */
-bool write_all(int fd, const void *data, size_t size);
-
 #endif

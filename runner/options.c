@@ -44,6 +44,11 @@ const char *target_name(enum target target)
 	return target_names[target];
 }
 
+const char *hypervisor_of(enum target target)
+{
+	return target_name(target == TARGET_LAB ? TARGET_KVM : target);
+}
+
 enum target target_named(const char *name)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(target_names); i++)
@@ -139,13 +144,6 @@ uint32_t default_max_smp(const struct machine_options *options)
 		   options->target == TARGET_SIM ? SIM_MAX_CPUS : UINT32_MAX);
 }
 
-static void spell_number(GStrvBuilder *words, const char *option, uint64_t number)
-{
-	g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, number);
-
-	g_strv_builder_add_many(words, option, text, NULL);
-}
-
 void machine_options_spell(const struct machine_options *options, GStrvBuilder *words)
 {
 	g_strv_builder_add_many(words, "--target", target_name(options->target), NULL);
@@ -159,12 +157,16 @@ void machine_options_spell(const struct machine_options *options, GStrvBuilder *
 		g_strv_builder_add_many(words, "--kvm-param", parameter, NULL);
 	for_each_string(path, options->copies)
 		g_strv_builder_add_many(words, "--copy", path, NULL);
-	if (options->lab_cpus)
-		spell_number(words, "--lab-cpus", options->lab_cpus);
+	if (options->lab_cpus) {
+		g_strv_builder_add(words, "--lab-cpus");
+		add_formatted(words, "%u", options->lab_cpus);
+	}
 	if (options->fault)
 		g_strv_builder_add_many(words, "--inject", options->fault->name, NULL);
-	if (options->noisy)
-		spell_number(words, "--noise", options->noise_seed);
+	if (options->noisy) {
+		g_strv_builder_add(words, "--noise");
+		add_formatted(words, "%" G_GUINT64_FORMAT, options->noise_seed);
+	}
 }
 
 /* GLib leaves the separator among the operands when one of them starts with a dash. */

@@ -42,7 +42,10 @@ uint32_t default_max_smp(const struct machine_options *options);
 /* Both die on an unknown name. */
 const struct sim_profile_info *profile_named(const char *name);
 enum target target_named(const char *name);
+
 const char *target_name(enum target target);
+/* The target's name, except that the lab's is KVM's. */
+const char *hypervisor_of(enum target target);
 
 struct usage {
 	const char *operands; /* such as "[ENTRY...]" */

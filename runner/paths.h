@@ -1,6 +1,6 @@
 /*
  * Where files are. An installed tree (PREFIX/libexec/pmucheck) and an unpacked standalone file
- * are laid out like a built checkout, so one rule finds them all. DATA_FILES in runner/build.mk
+ * are laid out like a built checkout, so one rule finds them all. DATA_FILES in scripts/build.mk
  * lists what they hold.
  */
 #ifndef RUNNER_PATHS_H

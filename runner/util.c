@@ -1,8 +1,10 @@
 #include "runner/util.h"
 
 #include <cpuid.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "sim/bochs/hostcall.h"
 
@@ -116,6 +118,42 @@ char *shell_join(const char *const *words)
 		g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
 	}
 	return g_string_free(line, false);
+}
+
+void add_formatted(GStrvBuilder *words, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *word = g_strdup_vprintf(format, arguments);
+
+	va_end(arguments);
+	g_strv_builder_add(words, word);
+}
+
+void append_without_nuls(GString *text, const char *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		g_string_append_c(text, data[i] ?: ' ');
+}
+
+void keep_tail(GString *text, size_t limit)
+{
+	if (text->len > limit)
+		g_string_erase(text, 0, (gssize)(text->len - limit));
+}
+
+bool write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+
+		if (written < 0)
+			return false;
+		done += written;
+	}
+	return true;
 }
 
 bool glob_matches(const char *glob, const char *text)

@@ -45,6 +45,13 @@ char *printable(const char *bytes, gssize length);
 char *suggest(const char *typed, const GPtrArray *names);
 /* The words as one would type them in a shell. */
 char *shell_join(const char *const *words);
+void add_formatted(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* A NUL, which would end the string, becomes a space. */
+void append_without_nuls(GString *text, const char *data, size_t size);
+/* Drops all but the last bytes. */
+void keep_tail(GString *text, size_t limit);
+/* Retries short writes. */
+bool write_all(int fd, const void *data, size_t size);
 /* The guest's globs: * and ? only. */
 bool glob_matches(const char *glob, const char *text);
 bool any_glob_matches(char *const *globs, const char *text);

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runner/child.h"
 #include "runner/formats/text.h"
 #include "runner/results/store.h"
 #include "runner/results/verdict.h"

@@ -69,11 +69,6 @@ static void show(const char *text)
 	g_mutex_unlock(&screen_lock);
 }
 
-void clear_progress(void)
-{
-	show("");
-}
-
 static void append_word(GString *text, const char *word, enum status status)
 {
 	static const int colours[STATUSES] = {

@@ -14,7 +14,6 @@ void show_entry(json_t *entry);
 void show_verdict(json_t *result);
 /* One line that the next replaces, if standard error is a terminal. Any thread may call it. */
 void show_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void clear_progress(void);
 
 /* Such as "gp0: expected #GP, observed 0x1234". */
 char *describe_failure(const json_t *failure);

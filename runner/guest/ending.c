@@ -55,8 +55,7 @@ static char *quote_messages(const char *messages)
 		}
 		g_string_append_printf(quoted, "%s%s", quoted->len ? "; " : "", *line);
 	}
-	if (quoted->len > QUOTED_LIMIT)
-		g_string_erase(quoted, 0, (gssize)quoted->len - QUOTED_LIMIT);
+	keep_tail(quoted, QUOTED_LIMIT);
 	return g_string_free(quoted, false);
 }
 

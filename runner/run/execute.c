@@ -29,7 +29,7 @@ static json_t *entry_for(const struct job *job)
 	return entry;
 }
 
-json_t *skipped_entry(const struct job *job, const char *reason)
+static json_t *skipped_entry(const struct job *job, const char *reason)
 {
 	json_t *entry = entry_for(job);
 

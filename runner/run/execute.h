@@ -22,7 +22,6 @@ struct run {
 
 /* Returns the entry's results. Several threads may call it, unless the target is the lab. */
 json_t *execute(const struct run *run, const struct job *job);
-json_t *skipped_entry(const struct job *job, const char *reason);
 
 /* Calls work(item) on that many threads, and done(item, what it gave) here, in the items' order. */
 void in_parallel(const GPtrArray *items, uint32_t threads,

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "runner/child.h"
-
 bool frame_send(int fd, enum frame_type type, const void *data, size_t size)
 {
 	struct frame_header header = { type, size };

@@ -6,7 +6,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "runner/child.h"
 #include "runner/paths.h"
 
 struct log {

@@ -52,12 +52,15 @@ static char *beyond_sim(const struct entry *entry)
 
 static char *why_not_here(const struct entry *entry, enum target target)
 {
-	const char *accel = target_name(target == TARGET_LAB ? TARGET_KVM : target);
+	char *reason = mismatch("arch", entry->arch, GUEST_ARCH);
 
-	return mismatch("arch", entry->arch, GUEST_ARCH) ?:
-		       mismatch("machine", entry->machine, setting("MACHINE") ?: DEFAULT_MACHINE) ?:
-		       mismatch("accel", entry->accel, accel) ?:
-		       (target == TARGET_SIM ? beyond_sim(entry) : NULL);
+	if (!reason)
+		reason = mismatch("machine", entry->machine, setting("MACHINE") ?: DEFAULT_MACHINE);
+	if (!reason)
+		reason = mismatch("accel", entry->accel, hypervisor_of(target));
+	if (!reason && target == TARGET_SIM)
+		reason = beyond_sim(entry);
+	return reason;
 }
 
 void job_free(void *data)

@@ -30,12 +30,10 @@ static void take_console(struct remote *remote, struct pollfd *channel)
 	if (!receive_some(channel->fd, bytes))
 		channel->fd = -1;
 	log_write(remote->log, (const char *)bytes->data, bytes->len);
-	for (size_t i = 0; i < bytes->len; i++)
-		g_string_append_c(console, (char)bytes->data[i] ?: ' ');
+	append_without_nuls(console, (const char *)bytes->data, bytes->len);
 	if (!remote->panicked_at && strstr(console->str, PANIC))
 		remote->panicked_at = seconds_now();
-	if (console->len > CONSOLE_LIMIT)
-		g_string_erase(console, 0, (gssize)console->len - CONSOLE_LIMIT);
+	keep_tail(console, CONSOLE_LIMIT);
 }
 
 static void pump(struct remote *remote)

@@ -69,15 +69,6 @@ bool is_selected(const struct entry *entry, const struct selection *selection, c
 	       !is_skipped(selection->skips, "", id);
 }
 
-static void add_prefixed(GStrvBuilder *words, const char *prefix, char *const *values)
-{
-	for_each_string(value, values) {
-		g_autofree char *word = g_strconcat(prefix, value, NULL);
-
-		g_strv_builder_add(words, word);
-	}
-}
-
 void add_selected_args(GStrvBuilder *words, const struct job *job,
 		       const struct selection *selection)
 {
@@ -91,17 +82,20 @@ void add_selected_args(GStrvBuilder *words, const struct job *job,
 			g_strv_builder_add(words, word);
 	if (!job->checks->len)
 		return;
-	add_prefixed(words, "skip=", selection->skips);
+	for_each_string(selector, selection->skips)
+		add_formatted(words, "skip=%s", selector);
 	if (!spell_out) {
-		add_prefixed(words, "check=", selection->checks);
+		for_each_string(selector, selection->checks)
+			add_formatted(words, "check=%s", selector);
 		return;
 	}
 	for_each_in(struct check_info, check, job->checks) {
 		g_autofree char *cases = common_cases(entry, selection, check->id);
-		g_autofree char *word = g_strconcat(
-			"check=", check->id, g_str_equal(cases, "*") ? NULL : ":", cases, NULL);
 
-		g_strv_builder_add(words, word);
+		if (g_str_equal(cases, "*"))
+			add_formatted(words, "check=%s", check->id);
+		else
+			add_formatted(words, "check=%s:%s", check->id, cases);
 	}
 }
 

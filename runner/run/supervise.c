@@ -75,12 +75,10 @@ static void take_messages(struct supervisor *supervisor, const char *data, size_
 {
 	GString *messages = supervisor->messages;
 
-	for (size_t i = 0; i < size; i++)
-		g_string_append_c(messages, data[i] ?: ' ');
+	append_without_nuls(messages, data, size);
 	if (!supervisor->kvm_error_at && is_kvm_error(messages->str))
 		supervisor->kvm_error_at = seconds_now();
-	if (messages->len > MESSAGES_LIMIT)
-		g_string_erase(messages, 0, (gssize)messages->len - MESSAGES_LIMIT);
+	keep_tail(messages, MESSAGES_LIMIT);
 }
 
 /* Returns how much there was. */

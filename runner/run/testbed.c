@@ -7,8 +7,7 @@ void testbed_init(struct testbed *testbed, const struct machine_options *machine
 {
 	*testbed = (struct testbed){ .machine = *machine, .environment = environment };
 	set_text(environment, "target", "%s", target_name(machine->target));
-	set_text(environment, "hypervisor", "%s",
-		 target_name(machine->target == TARGET_LAB ? TARGET_KVM : machine->target));
+	set_text(environment, "hypervisor", "%s", hypervisor_of(machine->target));
 	if (machine->profile)
 		set_text(environment, "profile", "%s", machine->profile->name);
 	if (machine->fault)
@@ -61,7 +60,6 @@ static bool open_lab(struct testbed *testbed, const char *const *images, const c
 	if (!testbed->remote)
 		return false;
 	json_object_update_new(testbed->environment, facts);
-	testbed->no_vpmu = NULL;
 	if (host_lacks_vpmu(testbed->environment))
 		testbed->no_vpmu =
 			"the lab's KVM offers no PMU (kvm.enable_pmu=N). Drop --kvm-param "

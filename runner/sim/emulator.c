@@ -12,17 +12,6 @@ static const char *const base_cpus[] = {
 
 static char *emulator;
 
-void add_formatted(GStrvBuilder *words, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *word = g_strdup_vprintf(format, arguments);
-
-	va_end(arguments);
-	g_strv_builder_add(words, word);
-}
-
 char *run_script(const char *name, const char *const *arguments, const char *const *environment,
 		 GError **error)
 {

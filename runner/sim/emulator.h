@@ -17,6 +17,4 @@ void emulator_arguments(GStrvBuilder *argv, const struct machine_options *machin
 void emulator_model(GStrvBuilder *environment, const struct machine_options *machine);
 void emulator_imperfections(GStrvBuilder *environment, const struct machine_options *machine);
 
-void add_formatted(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
 #endif

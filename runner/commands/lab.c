@@ -11,28 +11,30 @@
 /* As timeout(1) has it. */
 #define EXIT_TIMED_OUT 124
 #define CONSOLE_TAIL_BYTES 8192
+#define POLL_MS 100
 
 static struct {
 	char **copies_out;
 	char *console, *timeout;
-} asked;
+} typed;
 
 static const GOptionEntry lab_entries[] = {
-	{ "copy-out", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &asked.copies_out,
+	{ "copy-out", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.copies_out,
 	  "Copy this back when the command has ended; repeatable", "PATH" },
-	{ "console", 0, 0, G_OPTION_ARG_FILENAME, &asked.console, "Write the kernel's console here",
+	{ "console", 0, 0, G_OPTION_ARG_FILENAME, &typed.console, "Write the kernel's console here",
 	  "FILE" },
-	{ "timeout", 0, 0, G_OPTION_ARG_FILENAME, &asked.timeout,
+	{ "timeout", 0, 0, G_OPTION_ARG_FILENAME, &typed.timeout,
 	  "End the command after this much wall-clock time", "DURATION" },
 	{ 0 },
 };
 
-enum ending {
+enum outcome {
 	LAB_STOPPED,
 	TIME_IS_UP,
 	INTERRUPTED,
-	OUTPUT_CLOSED
+	OUTPUT_CLOSED,
 };
+
 enum watched {
 	OUT,
 	ERR,
@@ -40,26 +42,44 @@ enum watched {
 	OUR_INPUT,
 	ROOM_FOR_INPUT,
 	INTERRUPTION,
-	WATCHED
+	WATCHED,
 };
 
-/* A pipe that poll(2) calls writable takes PIPE_BUF bytes without blocking. */
-static void pass_input(struct lab *lab)
+/*
+ * Waits by turns for room in the lab's pipe and for input, so that neither call blocks: a pipe
+ * that poll(2) calls writable takes PIPE_BUF bytes.
+ */
+static void pass_input(struct lab *lab, struct pollfd *input, struct pollfd *room)
 {
-	char block[PIPE_BUF];
-	ssize_t size = read(STDIN_FILENO, block, sizeof(block));
+	if (room->revents) {
+		room->fd = -1;
+		input->fd = STDIN_FILENO;
+	} else if (input->revents) {
+		char block[PIPE_BUF];
+		ssize_t size = read(STDIN_FILENO, block, sizeof(block));
 
-	if (size <= 0 || !write_all(lab->in, block, size)) {
-		close(lab->in);
-		lab->in = -1;
+		if (size <= 0 || !write_all(lab->in, block, size))
+			close(g_steal_fd(&lab->in));
+		input->fd = -1;
+		room->fd = lab->in;
 	}
 }
 
-static enum ending stream(struct lab *lab, double seconds, int console_file, GString *console_tail)
+/* Returns false if the sink cannot be written. The copy may be NULL. */
+static bool pass_output(struct pollfd *source, int sink, GString *copy)
 {
-	const int sinks[] = {
-		[OUT] = STDOUT_FILENO, [ERR] = STDERR_FILENO, [CONSOLE] = console_file
-	};
+	char block[65536];
+	ssize_t size = source->revents ? read(source->fd, block, sizeof(block)) : -1;
+
+	if (!size)
+		source->fd = -1;
+	if (size > 0 && copy)
+		append_without_nuls(copy, block, size);
+	return size <= 0 || write_all(sink, block, size);
+}
+
+static enum outcome stream(struct lab *lab, double seconds, int console_file, GString *console_tail)
+{
 	struct pollfd fds[WATCHED] = {
 		[OUT] = { lab->out, POLLIN, 0 },
 		[ERR] = { lab->err, POLLIN, 0 },
@@ -75,27 +95,14 @@ static enum ending stream(struct lab *lab, double seconds, int console_file, GSt
 			return INTERRUPTED;
 		if (seconds > 0 && seconds_now() > deadline)
 			return TIME_IS_UP;
-		if (poll(fds, WATCHED, 100) <= 0)
+		if (poll(fds, WATCHED, POLL_MS) <= 0)
 			continue;
-		if (fds[OUR_INPUT].revents)
-			pass_input(lab);
-		if (fds[OUR_INPUT].revents || fds[ROOM_FOR_INPUT].revents) {
-			fds[OUR_INPUT].fd = fds[ROOM_FOR_INPUT].revents ? STDIN_FILENO : -1;
-			fds[ROOM_FOR_INPUT].fd = fds[ROOM_FOR_INPUT].revents ? -1 : lab->in;
-		}
-		for (enum watched i = OUT; i <= CONSOLE; i++) {
-			char block[65536];
-			ssize_t size = fds[i].revents ? read(fds[i].fd, block, sizeof(block)) : -1;
-
-			if (!size)
-				fds[i].fd = -1;
-			if (size > 0 && !write_all(sinks[i], block, size))
-				return OUTPUT_CLOSED;
-			if (size > 0 && i == CONSOLE)
-				g_string_append_len(console_tail, block, size);
-		}
-		if (console_tail->len > CONSOLE_TAIL_BYTES)
-			g_string_erase(console_tail, 0, console_tail->len - CONSOLE_TAIL_BYTES);
+		pass_input(lab, &fds[OUR_INPUT], &fds[ROOM_FOR_INPUT]);
+		if (!pass_output(&fds[OUT], STDOUT_FILENO, NULL) ||
+		    !pass_output(&fds[ERR], STDERR_FILENO, NULL) ||
+		    !pass_output(&fds[CONSOLE], console_file, console_tail))
+			return OUTPUT_CLOSED;
+		keep_tail(console_tail, CONSOLE_TAIL_BYTES);
 	}
 	return LAB_STOPPED;
 }
@@ -146,31 +153,33 @@ static int run_in_lab(const struct lab_request *request, double seconds, const c
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) console_tail = g_string_new(NULL);
-	int console_file = create(asked.console ?: "/dev/null");
+	int console_file = create(typed.console ?: "/dev/null");
 	struct lab *lab = lab_start(request, &error);
 
 	if (!lab && interruption())
-		return 128 + interruption();
+		return EXIT_SIGNALLED + interruption();
 	if (!lab)
 		die("%s", error->message);
 
-	enum ending ending = stream(lab, seconds, console_file, console_tail);
+	enum outcome outcome = stream(lab, seconds, console_file, console_tail);
 	int cause = errno;
 	int status = lab_finish(lab);
 
-	if (ending == INTERRUPTED)
-		return 128 + interruption();
-	if (ending == OUTPUT_CLOSED && cause == EPIPE)
-		return 128 + SIGPIPE;
-	if (ending == OUTPUT_CLOSED)
+	if (outcome == INTERRUPTED)
+		return EXIT_SIGNALLED + interruption();
+	if (outcome == OUTPUT_CLOSED && cause == EPIPE)
+		return EXIT_SIGNALLED + SIGPIPE;
+	if (outcome == OUTPUT_CLOSED)
 		die("cannot write the lab's output: %s", g_strerror(cause));
-	if (ending == TIME_IS_UP) {
-		notice("the command did not end within %s", asked.timeout);
+	if (outcome == TIME_IS_UP) {
+		notice("the command did not end within %s", typed.timeout);
 		return EXIT_TIMED_OUT;
 	}
 	if (status < 0)
 		return report_crash(console_tail);
-	return unpack_returned(archive, request->returned) || status ? status : EXIT_SETUP;
+	if (!unpack_returned(archive, request->returned) && !status)
+		return EXIT_SETUP;
+	return status;
 }
 
 int lab_command(char **argv)
@@ -193,12 +202,12 @@ int lab_command(char **argv)
 	if (!command[0])
 		die("lab needs a command, as in: pmucheck lab -- uname -r");
 	machine_options_get(&machine, TARGET_LAB);
-	if (asked.timeout && !parse_duration(asked.timeout, &seconds))
-		die("--timeout takes a duration, such as 90 or 5m, not '%s'", asked.timeout);
-	for (char **path = asked.copies_out; path && *path; path++) {
-		g_autofree char *typed = *path;
+	if (typed.timeout && !parse_duration(typed.timeout, &seconds))
+		die("--timeout takes a duration, such as 90 or 5m, not '%s'", typed.timeout);
+	for (char **path = typed.copies_out; path && *path; path++) {
+		g_autofree char *relative = *path;
 
-		*path = g_canonicalize_filename(typed, NULL);
+		*path = g_canonicalize_filename(relative, NULL);
 	}
 	catch_interruptions();
 
@@ -207,7 +216,7 @@ int lab_command(char **argv)
 	const struct lab_request request = {
 		.machine = &machine,
 		.argv = (const char *const *)command,
-		.returned = (const char *const *)asked.copies_out,
+		.returned = (const char *const *)typed.copies_out,
 		.returned_archive = create(archive),
 	};
 
