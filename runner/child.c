@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runner/clock.h"
+
 /* How long a helper has to tidy up after SIGTERM. */
 #define GRACE_SECONDS 2
 #define POLL_MS 100

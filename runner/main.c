@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "runner/commands.h"
+#include "runner/names.h"
 #include "runner/util.h"
 
 static const struct command {

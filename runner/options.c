@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "runner/names.h"
 #include "sim/sim.h"
 
 #define ON(target) (1U << (target))

@@ -1,15 +1,9 @@
 #include "runner/util.h"
 
-#include <cpuid.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#include "sim/bochs/hostcall.h"
-
-/* Bounds the quadratic search for a near name. */
-#define COMPARED_LENGTH 64
 
 enum exit_code usage_exit_code = EXIT_SETUP;
 
@@ -69,43 +63,6 @@ char *printable(const char *bytes, gssize length)
 	return g_string_free(text, false);
 }
 
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t a_length = strnlen(a, COMPARED_LENGTH), b_length = strnlen(b, COMPARED_LENGTH);
-	size_t row[COMPARED_LENGTH + 1];
-
-	for (size_t j = 0; j <= b_length; j++)
-		row[j] = j;
-	for (size_t i = 0; i < a_length; i++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 0; j < b_length; j++) {
-			size_t replace =
-				diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j]));
-
-			diagonal = row[j + 1];
-			row[j + 1] = MIN(replace, MIN(row[j], diagonal) + 1);
-		}
-	}
-	return row[b_length];
-}
-
-char *suggest(const char *typed, const GPtrArray *names)
-{
-	const char *nearest = NULL;
-	size_t least = SIZE_MAX;
-
-	for_each_in(const char, name, names) {
-		size_t distance = edit_distance(typed, name);
-
-		if (distance < least) {
-			least = distance;
-			nearest = name;
-		}
-	}
-	return nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : g_strdup("");
-}
-
 char *shell_join(const char *const *words)
 {
 	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
@@ -156,31 +113,6 @@ bool write_all(int fd, const void *data, size_t size)
 	return true;
 }
 
-bool glob_matches(const char *glob, const char *text)
-{
-	return g_pattern_match_simple(glob, text);
-}
-
-bool any_glob_matches(char *const *globs, const char *text)
-{
-	for_each_string(glob, globs)
-		if (glob_matches(glob, text))
-			return true;
-	return false;
-}
-
-void require_matches(char *const *globs, const GPtrArray *names)
-{
-	for_each_string(glob, globs) {
-		bool matched = false;
-
-		for_each_in(const char, name, names)
-			matched = matched || glob_matches(glob, name);
-		if (!matched)
-			die("'%s' matches nothing%s", glob, suggest(glob, names));
-	}
-}
-
 const char *setting(const char *name)
 {
 	const char *value = g_getenv(name);
@@ -218,20 +150,4 @@ bool parse_duration(const char *text, double *seconds)
 		return false;
 	*seconds = value * factors[suffix - suffixes];
 	return true;
-}
-
-static void *find_lab(void *unused G_GNUC_UNUSED)
-{
-	return GINT_TO_POINTER(g_file_test("/.lab/call", G_FILE_TEST_EXISTS));
-}
-
-double seconds_now(void)
-{
-	static GOnce in_lab = G_ONCE_INIT;
-	uint32_t seconds, nanoseconds, ecx, edx;
-
-	if (!g_once(&in_lab, find_lab, NULL))
-		return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
-	__cpuid(HOSTCALL_CLOCK, seconds, nanoseconds, ecx, edx);
-	return seconds + nanoseconds / 1e9;
 }

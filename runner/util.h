@@ -1,4 +1,4 @@
-/* Errors, messages and text. */
+/* What GLib lacks and most files need: loops, errors and text. */
 #ifndef RUNNER_UTIL_H
 #define RUNNER_UTIL_H
 
@@ -41,8 +41,6 @@ bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Valid UTF-8 on one line, with \xNN for control characters and stray bytes. -1 means strlen. */
 char *printable(const char *bytes, gssize length);
-/* Gives "; did you mean 'NAME'?" for the nearest of the names, or "" if there are none. */
-char *suggest(const char *typed, const GPtrArray *names);
 /* The words as one would type them in a shell. */
 char *shell_join(const char *const *words);
 void add_formatted(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -52,11 +50,6 @@ void append_without_nuls(GString *text, const char *data, size_t size);
 void keep_tail(GString *text, size_t limit);
 /* Retries short writes. */
 bool write_all(int fd, const void *data, size_t size);
-/* The guest's globs: * and ? only. */
-bool glob_matches(const char *glob, const char *text);
-bool any_glob_matches(char *const *globs, const char *text);
-/* Dies unless each glob matches one of the names. */
-void require_matches(char *const *globs, const GPtrArray *names);
 /* "s" unless the count is 1. */
 const char *plural(uint64_t count);
 
@@ -66,7 +59,5 @@ const char *setting(const char *name);
 uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t max);
 /* Reads a duration as timeout(1) spells it. */
 bool parse_duration(const char *text, double *seconds);
-/* On the monotonic clock. In the lab, whose own clock is simulated, it is the one outside. */
-double seconds_now(void);
 
 #endif

@@ -64,7 +64,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_OPTIONS ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZED_SOURCES := $(wildcard $(addprefix runner/,config/*.c guest/*.c results/*.c formats/*.c)) \
-	runner/util.c runner/paths.c runner/child.c
+	$(addprefix runner/,child.c clock.c fields.c names.c paths.c util.c)
 
 build/fuzz/objects/%.o: %.c
 	@mkdir -p $(@D)

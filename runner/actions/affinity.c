@@ -4,8 +4,6 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "runner/results/result.h"
-
 enum placement {
 	ALL_ON_ONE,
 	IN_ROTATION,

@@ -4,8 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "runner/results/result.h"
-
 /* Several of the host's time slices. */
 #define PAUSE_US 20000
 #define STREAM_NAME "migration"

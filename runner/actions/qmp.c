@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "runner/child.h"
-#include "runner/results/result.h"
+#include "runner/clock.h"
 
 #define MESSAGE_LIMIT (4 << 20)
 #define EVENT_LIMIT 1024

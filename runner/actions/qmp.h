@@ -2,9 +2,7 @@
 #ifndef RUNNER_ACTIONS_QMP_H
 #define RUNNER_ACTIONS_QMP_H
 
-#include <jansson.h>
-
-#include "runner/util.h"
+#include "runner/fields.h"
 
 /* What ends a wait, besides an interruption. */
 struct patience {

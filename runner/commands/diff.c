@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "runner/commands.h"
-#include "runner/formats/text.h"
+#include "runner/formats/describe.h"
 #include "runner/options.h"
 #include "runner/results/store.h"
 #include "runner/results/verdict.h"

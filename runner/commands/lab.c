@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "runner/clock.h"
 #include "runner/commands.h"
 #include "runner/lab/lab.h"
 #include "runner/paths.h"

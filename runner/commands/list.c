@@ -1,9 +1,10 @@
 #include <stdio.h>
 
 #include "runner/commands.h"
+#include "runner/fields.h"
 #include "runner/guest/catalog.h"
+#include "runner/names.h"
 #include "runner/options.h"
-#include "runner/results/result.h"
 
 static gboolean as_json, profiles, faults;
 

@@ -3,15 +3,16 @@
 #include <stdio.h>
 
 #include "runner/commands.h"
+#include "runner/names.h"
 #include "runner/results/verdict.h"
 #include "runner/run/execute.h"
+#include "runner/run/parallel.h"
 
 /* The simulator has no RTM. */
 #define EXEMPT_CHECKS "tsx.counting"
 /* No fault may name these, since they would find anything sooner or later. */
 #define RANDOM_CHECKS "sequence.*"
 #define NARROW_AREAS 2
-#define THREAD_LIMIT 256
 
 static gboolean quick;
 static char *typed_threads, *typed_noise;

@@ -3,8 +3,10 @@
 #include "runner/commands.h"
 #include "runner/formats/outputs.h"
 #include "runner/formats/text.h"
+#include "runner/names.h"
 #include "runner/options.h"
 #include "runner/results/judge.h"
+#include "runner/results/merge.h"
 #include "runner/results/store.h"
 #include "runner/results/verdict.h"
 

@@ -2,11 +2,11 @@
 
 #include "runner/commands.h"
 #include "runner/formats/outputs.h"
-#include "runner/paths.h"
 #include "runner/results/verdict.h"
+#include "runner/run/parallel.h"
+#include "runner/run/rerun.h"
 #include "runner/run/session.h"
 
-#define THREAD_LIMIT 256
 #define ROUND_LIMIT 1000000
 #define SHARD_LIMIT 10000
 
@@ -103,41 +103,14 @@ static char **guest_args(void)
 	return g_strsplit(g_strchug(words->str), " ", -1);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	g_autofree char *real_a = a ? realpath(a, NULL) : NULL;
-	g_autofree char *real_b = realpath(b, NULL);
-
-	return real_a && !g_strcmp0(real_a, real_b);
-}
-
 static char **rerun_command(const struct session *session)
 {
 	const char *const options[][2] = { { "--config", typed.config },
 					   { "--filtered-events", typed.filtered },
 					   { "--seed", typed.seed } };
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	g_autofree char *in_path = g_find_program_in_path("pmucheck");
 
-	for_each_string(name,
-			((const char *[]){ "ACCEL", "MACHINE", "MAX_SMP", "TIMEOUT", NULL })) {
-		g_autofree char *assignment = g_strconcat(name, "=", setting(name), NULL);
-		g_autofree char *quoted = shell_join((const char *[]){ assignment, NULL });
-
-		/* A quoted assignment is no assignment to the shell. */
-		if (setting(name))
-			g_strv_builder_add_many(words, *quoted == '\'' ? "env" : assignment,
-						*quoted == '\'' ? assignment : NULL, NULL);
-	}
-	if (is_same_file("run_tests.sh", data_path("run_tests.sh")))
-		g_strv_builder_add(words, "./run_tests.sh");
-	else if (setting("PMUCHECK_STANDALONE"))
-		g_strv_builder_add_many(words, setting("PMUCHECK_STANDALONE"), "run", NULL);
-	else if (is_same_file(in_path, data_path(DATA_PROGRAM)))
-		g_strv_builder_add_many(words, "pmucheck", "run", NULL);
-	else
-		g_strv_builder_add_many(words, data_path(DATA_PROGRAM), "run", NULL);
-	machine_options_spell(&session->machine, words);
+	rerun_begin(words, &session->machine);
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
 		if (options[i][1])
 			g_strv_builder_add_many(words, options[i][0], options[i][1], NULL);
@@ -257,36 +230,5 @@ int run_command(char **argv)
 
 	if (typed.bisect)
 		validate_bisect(session.run.judge, jobs);
-	return run_and_report(&session, jobs);
-}
-
-/* One image, with no configuration file and its serial output on ours. */
-int boot_command(char **argv)
-{
-	static const GOptionEntry target_entries[] = {
-		{ "target", 0, 0, G_OPTION_ARG_FILENAME, &typed.target, "As for 'pmucheck run'",
-		  "TARGET" },
-		{ 0 },
-	};
-	static const struct usage boot_usage = {
-		.operands = "IMAGE [QEMU ARGUMENT...]",
-		.summary =
-			"Boots one image and shows its serial output. -append gives its command line.",
-		.entries = { target_entries, machine_option_entries },
-		.stops_at_operand = true,
-	};
-	char **operands = parse_options(argv, &boot_usage);
-	g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(job_free);
-	struct session session;
-
-	if (!*operands)
-		die("name an image, such as %s", data_path(DATA_IMAGE));
-	session_init(&session, typed.target);
-	session.run.selection = &selection;
-	session.run.logs = "-";
-
-	g_autoptr(GPtrArray) entries = entries_for_image(operands[0], operands + 1);
-
-	g_ptr_array_add(jobs, job_new(entries->pdata[0], &selection, session.machine.target));
 	return run_and_report(&session, jobs);
 }

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "runner/names.h"
+
 #define LONG_QUOTE "\"\"\""
 
 struct parser {

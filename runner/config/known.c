@@ -1,6 +1,7 @@
 #include "runner/config/known.h"
 
 #include "runner/config/words.h"
+#include "runner/names.h"
 
 #define VERSION_PATTERN "\\d{1,9}(\\.\\d{1,9}){0,3}"
 #define RANGE_PATTERN \

@@ -1,6 +1,6 @@
 /* Drafts of known issues, for a person to explain and widen. */
+#include "runner/formats/describe.h"
 #include "runner/formats/outputs.h"
-#include "runner/formats/text.h"
 #include "runner/results/judge.h"
 
 #define CASES_PER_LINE 6

@@ -1,6 +1,6 @@
 /* One page with no script and nothing to fetch: checks down, runs across. */
+#include "runner/formats/describe.h"
 #include "runner/formats/outputs.h"
-#include "runner/formats/text.h"
 #include "runner/results/verdict.h"
 
 #define SHOWN_FAILURES 200

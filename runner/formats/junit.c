@@ -1,6 +1,6 @@
 /* JUnit XML: a suite for each entry, and a case for each check or problem. */
+#include "runner/formats/describe.h"
 #include "runner/formats/outputs.h"
-#include "runner/formats/text.h"
 #include "runner/results/verdict.h"
 
 struct suite {
@@ -31,8 +31,7 @@ static void add_case(struct suite *suite, const char *name, enum status status, 
 static char *headline(const json_t *check)
 {
 	if (get_status(check) == STATUS_KNOWN)
-		return g_strconcat("known issue: ",
-				   get_text(json_array_get(failures_of(check), 0), "known"), NULL);
+		return g_strconcat("known issue: ", why_known(check), NULL);
 	if (get_status(check) == STATUS_FAIL)
 		for_each_element(failure, failures_of(check))
 			if (!has(failure, "known"))

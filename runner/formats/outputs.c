@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "runner/formats/text.h"
+#include "runner/results/merge.h"
 #include "runner/results/store.h"
 #include "runner/results/verdict.h"
 
+/* In the order of writing, so that the last two can record a failure to write the others. */
 enum format {
 	FORMAT_JUNIT,
 	FORMAT_HTML,
@@ -34,35 +36,6 @@ const GOptionEntry output_option_entries[] = {
 	{ "exit-zero", 0, 0, G_OPTION_ARG_NONE, &exit_zero, "Exit 0 whatever the verdict", NULL },
 	{ 0 },
 };
-
-void append_markup(GString *text, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
-	va_end(arguments);
-
-	g_string_append(text, markup);
-}
-
-void for_each_fact(json_t *facts, const char *prefix,
-		   void (*take)(GString *text, const char *name, const char *value), GString *text)
-{
-	const char *key;
-	json_t *fact;
-
-	json_object_foreach(facts, key, fact) {
-		g_autofree char *shown = printable(key, -1);
-		g_autofree char *name = g_strconcat(prefix, *prefix ? "." : "", shown, NULL);
-		g_autofree char *dumped = json_dumps(fact, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-
-		if (json_is_object(fact))
-			for_each_fact(fact, name, take, text);
-		else
-			take(text, name, json_string_value(fact) ?: dumped);
-	}
-}
 
 static bool is_stdout(const char *path)
 {
@@ -160,8 +133,10 @@ enum status outputs_finish(json_t *runs)
 			format_html(text, runs);
 		else if (format == FORMAT_JSON)
 			format_json(text, all);
+		else if (format == FORMAT_TAP)
+			format_tap(text, all);
 		else
-			(format == FORMAT_TAP ? format_tap : format_junit)(text, all);
+			format_junit(text, all);
 		if (!write_report(paths[format], text, &error))
 			add_problem(all, STATUS_SETUP, "cannot write %s: %s", paths[format],
 				    error->message);

@@ -18,10 +18,4 @@ void format_junit(GString *text, json_t *result);
 void format_html(GString *text, json_t *runs);
 void format_known_issues(GString *text, json_t *runs);
 
-/* For XML and HTML: escapes each argument. The format cannot have a *. */
-void append_markup(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Calls back for each fact of an environment, with nested ones named OUTER.INNER. */
-void for_each_fact(json_t *facts, const char *prefix,
-		   void (*take)(GString *text, const char *name, const char *value), GString *text);
-
 #endif

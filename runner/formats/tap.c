@@ -1,6 +1,6 @@
 /* TAP 13: one test for each check, and one for each problem that no check is to blame for. */
+#include "runner/formats/describe.h"
 #include "runner/formats/outputs.h"
-#include "runner/formats/text.h"
 #include "runner/results/verdict.h"
 
 struct tap {
@@ -33,15 +33,6 @@ static void add_test(struct tap *tap, enum status status, const char *owner, con
 	g_string_append_c(tap->text, '\n');
 }
 
-static void add_comments(struct tap *tap, const char *text)
-{
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-
-	for_each_string(line, lines)
-		if (*line)
-			g_string_append_printf(tap->text, "# %s\n", line);
-}
-
 static void add_problems(struct tap *tap, const char *name, json_t *owner)
 {
 	for_each_element(problem, problems_of(owner))
@@ -61,14 +52,11 @@ static void add_entry(struct tap *tap, json_t *entry)
 			status >= STATUS_KNOWN ? describe_check(check, SIZE_MAX) : NULL;
 
 		add_test(tap, status, name, get_text(check, "id"),
-			 status == STATUS_KNOWN
-				 ? get_text(json_array_get(failures_of(check), 0), "known")
-				 : get_text(check, "reason"));
-		add_comments(tap, details ?: "");
+			 status == STATUS_KNOWN ? why_known(check) : get_text(check, "reason"));
+		append_indented(tap->text, "# ", details ?: "");
 	}
 	add_problems(tap, name, entry);
-	for_each_element(line, json_object_get(entry, "kernel_log"))
-		g_string_append_printf(tap->text, "# kernel: %s\n", json_string_value(line) ?: "");
+	append_last_lines(tap->text, "# kernel: ", json_object_get(entry, "kernel_log"), SIZE_MAX);
 }
 
 static void add_fact(GString *text, const char *name, const char *value)

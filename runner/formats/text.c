@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "runner/formats/describe.h"
 #include "runner/results/verdict.h"
 
 /* Without --verbose. */
@@ -82,70 +83,6 @@ static void append_word(GString *text, const char *word, enum status status)
 		g_string_append(text, word);
 }
 
-char *describe_failure(const json_t *failure)
-{
-	const char *label = get_text(failure, "case"), *expected = get_text(failure, "expected");
-	const char *observed = get_text(failure, "observed");
-
-	if (*expected)
-		return g_strdup_printf("%s%sexpected %s, observed %s", label, *label ? ": " : "",
-				       expected, observed);
-	return g_strconcat(label, *label && *observed ? ": " : "",
-			   *label || *observed ? observed : "failed", NULL);
-}
-
-static void append_failures(GString *text, const json_t *check, size_t limit)
-{
-	uint64_t shown = 0, hidden = get_count(check, "unkept_failures");
-
-	/* Known failures come last, so that the limit never hides a new one behind them. */
-	for (int known = 0; known <= 1; known++) {
-		for_each_element(failure, failures_of(check)) {
-			if (has(failure, "known") != known)
-				continue;
-			if (shown++ >= limit) {
-				hidden++;
-				continue;
-			}
-
-			g_autofree char *line = describe_failure(failure);
-
-			g_string_append_printf(text, "%s%s\n", line, known ? " (known)" : "");
-		}
-	}
-	if (hidden)
-		g_string_append_printf(text, "and %" G_GUINT64_FORMAT " more\n", hidden);
-}
-
-static void append_last_lines(GString *text, const char *indent, const json_t *lines, size_t limit)
-{
-	size_t count = json_array_size(lines);
-
-	for (size_t i = count - MIN(count, limit); i < count; i++)
-		g_string_append_printf(text, "%s%s\n", indent,
-				       json_string_value(json_array_get(lines, i)) ?: "");
-}
-
-char *describe_check(const json_t *check, size_t limit)
-{
-	g_autoptr(GHashTable) reasons = g_hash_table_new(g_str_hash, g_str_equal);
-	GString *text = g_string_new(NULL);
-
-	if (has(check, "rule"))
-		g_string_append_printf(text, "rule: %s\n", get_text(check, "rule"));
-	if (get_status(check) == STATUS_ERROR)
-		g_string_append_printf(text, "%s\n", get_text(check, "reason"));
-	append_failures(text, check, limit);
-	for_each_element(failure, failures_of(check))
-		if (has(failure, "known") &&
-		    g_hash_table_add(reasons, (char *)get_text(failure, "known")))
-			g_string_append_printf(text, "known: %s\n", get_text(failure, "known"));
-	append_last_lines(text, "info: ", json_object_get(check, "info"), limit);
-	if (has(check, "rerun"))
-		g_string_append_printf(text, "rerun: %s\n", get_text(check, "rerun"));
-	return g_string_free(text, false);
-}
-
 static void append_known(GString *text, const json_t *check)
 {
 	size_t count = json_array_size(failures_of(check));
@@ -158,18 +95,14 @@ static void append_known(GString *text, const json_t *check)
 				       get_text(json_array_get(failures_of(check), i), "case"));
 	if (count > SHOWN_CASES)
 		g_string_append_printf(text, " and %zu more", count - SHOWN_CASES);
-	g_string_append_printf(text, "): %s\n",
-			       get_text(json_array_get(failures_of(check), 0), "known"));
+	g_string_append_printf(text, "): %s\n", why_known(check));
 }
 
 static void append_details(GString *text, const json_t *check)
 {
 	g_autofree char *details = describe_check(check, is_verbose ? SIZE_MAX : SHOWN_LINES);
-	g_auto(GStrv) lines = g_strsplit(details, "\n", -1);
 
-	for_each_string(line, lines)
-		if (*line)
-			g_string_append_printf(text, "    %s\n", line);
+	append_indented(text, "    ", details);
 }
 
 static void append_check(GString *text, const json_t *check)

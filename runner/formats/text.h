@@ -15,9 +15,4 @@ void show_verdict(json_t *result);
 /* One line that the next replaces, if standard error is a terminal. Any thread may call it. */
 void show_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Such as "gp0: expected #GP, observed 0x1234". */
-char *describe_failure(const json_t *failure);
-/* All that is known of a check that failed, a fact to a line, with at most this many failures. */
-char *describe_check(const json_t *check, size_t limit);
-
 #endif

@@ -1,4 +1,5 @@
 /* What each line means. Whatever a guest prints, what is kept of it stays within a budget. */
+#include "runner/clock.h"
 #include "runner/guest/transcript.h"
 
 #define RESULT_BUDGET (6 << 20)

@@ -2,7 +2,7 @@
 #ifndef RUNNER_HOST_HOST_H
 #define RUNNER_HOST_HOST_H
 
-#include "runner/results/result.h"
+#include "runner/fields.h"
 
 /* A small file's text without the space around it, or NULL. */
 char *read_setting(const char *path);

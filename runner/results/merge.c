@@ -1,4 +1,5 @@
-#include "runner/results/store.h"
+#include "runner/results/merge.h"
+
 #include "runner/results/verdict.h"
 
 #define LISTED_SHARDS 20

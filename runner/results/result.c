@@ -8,23 +8,6 @@ const char *const status_names[STATUSES] = {
 	[STATUS_FAIL] = "fail", [STATUS_ERROR] = "error", [STATUS_SETUP] = "setup",
 };
 
-bool has(const json_t *object, const char *key)
-{
-	const json_t *value = json_object_get(object, key);
-
-	return value && !json_is_false(value) && !json_is_null(value);
-}
-
-const char *get_text(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key)) ?: "";
-}
-
-uint64_t get_count(const json_t *object, const char *key)
-{
-	return MAX(json_integer_value(json_object_get(object, key)), 0);
-}
-
 double get_seconds(const json_t *object)
 {
 	return json_number_value(json_object_get(object, "seconds"));
@@ -40,33 +23,6 @@ enum status get_status(const json_t *object)
 	return status;
 }
 
-static G_GNUC_PRINTF(1, 0) json_t *format_text(const char *format, va_list arguments)
-{
-	g_autofree char *bytes = g_strdup_vprintf(format, arguments);
-	g_autofree char *text = printable(bytes, -1);
-
-	return json_string(text);
-}
-
-void set_flag(json_t *object, const char *key)
-{
-	json_object_set_new(object, key, json_true());
-}
-
-void set_text(json_t *object, const char *key, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	json_object_set_new(object, key, format_text(format, arguments));
-	va_end(arguments);
-}
-
-void set_count(json_t *object, const char *key, uint64_t count)
-{
-	json_object_set_new(object, key, json_integer((json_int_t)MIN(count, INT64_MAX)));
-}
-
 void set_seconds(json_t *object, double seconds)
 {
 	json_object_set_new(object, "seconds",
@@ -76,22 +32,6 @@ void set_seconds(json_t *object, double seconds)
 void set_status(json_t *object, enum status status)
 {
 	json_object_set_new(object, "status", json_string(status_names[status]));
-}
-
-void add_element(json_t *object, const char *key, json_t *element)
-{
-	if (!json_is_array(json_object_get(object, key)))
-		json_object_set_new(object, key, json_array());
-	json_array_append_new(json_object_get(object, key), element);
-}
-
-void add_text(json_t *object, const char *key, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_element(object, key, format_text(format, arguments));
-	va_end(arguments);
 }
 
 static void keep_problem(json_t *owner, json_t *problem)
@@ -112,10 +52,12 @@ void add_problem(json_t *owner, enum status status, const char *format, ...)
 	g_autoptr(json_t) problem = json_object();
 	va_list arguments;
 
-	set_status(problem, status);
 	va_start(arguments, format);
-	json_object_set_new(problem, "message", format_text(format, arguments));
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
+
+	set_status(problem, status);
+	set_text(problem, "message", "%s", message);
 	keep_problem(owner, problem);
 }
 

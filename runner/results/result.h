@@ -6,20 +6,7 @@
 #ifndef RUNNER_RESULTS_RESULT_H
 #define RUNNER_RESULTS_RESULT_H
 
-#include <jansson.h>
-
-#include "runner/util.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
-/* Each declares item. A NULL container is empty. */
-#define for_each_member(item, object)                              \
-	for (json_t * item, *item##_at = json_object_iter(object); \
-	     (item = json_object_iter_value(item##_at));           \
-	     item##_at = json_object_iter_next(object, item##_at))
-#define for_each_element(item, array)                                             \
-	for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0) \
-		for (json_t * item; (item = json_array_get(array, item##_at)); item##_at++)
+#include "runner/fields.h"
 
 /* From best to worst. A check is never STATUS_SETUP. */
 enum status {
@@ -34,21 +21,12 @@ enum status {
 
 extern const char *const status_names[STATUSES];
 
-/* An absent field reads as false, "", 0 or, for a status, STATUSES. */
-bool has(const json_t *object, const char *key);
-const char *get_text(const json_t *object, const char *key);
-uint64_t get_count(const json_t *object, const char *key);
-double get_seconds(const json_t *object);
+/* STATUSES if it has none. */
 enum status get_status(const json_t *object);
-
-void set_flag(json_t *object, const char *key);
-void set_text(json_t *object, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void set_count(json_t *object, const char *key, uint64_t count);
-void set_seconds(json_t *object, double seconds);
 void set_status(json_t *object, enum status status);
-/* These append to an array, and make it if need be. The second takes the reference. */
-void add_text(json_t *object, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void add_element(json_t *object, const char *key, json_t *element);
+double get_seconds(const json_t *object);
+/* Kept to the millisecond. */
+void set_seconds(json_t *object, double seconds);
 
 /* What went wrong with an entry or a result, when no check is to blame. */
 void add_problem(json_t *owner, enum status status, const char *format, ...) G_GNUC_PRINTF(3, 4);

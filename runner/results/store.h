@@ -14,9 +14,4 @@ json_t *result_load(const char *path);
 json_t *result_flatten(json_t *result);
 json_t *result_unflatten(json_t *document, GError **error);
 
-/* Joins the shards and parts of each run, and returns an array of the runs. */
-json_t *merge_runs(json_t *results);
-/* One result for them all, in which an entry's name tells its run. */
-json_t *combine_runs(json_t *runs);
-
 #endif

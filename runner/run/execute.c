@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/protocol.h"
+#include "runner/clock.h"
 #include "runner/formats/text.h"
 #include "runner/guest/transcript.h"
 #include "runner/host/kernel_log.h"
@@ -176,10 +177,8 @@ static void set_rerun(const struct round *round, json_t *check, bool is_ours)
 
 	g_strv_builder_addv(builder, (const char **)round->run->rerun);
 	if (round->machine.noise_seed != round->run->testbed->machine.noise_seed) {
-		g_autofree char *seed =
-			g_strdup_printf("%" G_GUINT64_FORMAT, round->machine.noise_seed);
-
-		g_strv_builder_add_many(builder, "--noise", seed, NULL);
+		g_strv_builder_add(builder, "--noise");
+		add_formatted(builder, "%" G_GUINT64_FORMAT, round->machine.noise_seed);
 	}
 	if (is_ours)
 		g_strv_builder_add_many(builder, "--check", get_text(check, "id"), NULL);

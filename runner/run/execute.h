@@ -23,9 +23,4 @@ struct run {
 /* Returns the entry's results. Several threads may call it, unless the target is the lab. */
 json_t *execute(const struct run *run, const struct job *job);
 
-/* Calls work(item) on that many threads, and done(item, what it gave) here, in the items' order. */
-void in_parallel(const GPtrArray *items, uint32_t threads,
-		 json_t *(*work)(void *context, void *item),
-		 void (*done)(void *context, void *item, json_t *outcome), void *context);
-
 #endif

@@ -6,7 +6,7 @@
 #ifndef RUNNER_RUN_FRAME_H
 #define RUNNER_RUN_FRAME_H
 
-#include "runner/results/result.h"
+#include "runner/fields.h"
 
 enum frame_type {
 	/* Inward, with JSON. Each but FRAME_STOP gets one FRAME_REPLY. */

@@ -81,7 +81,7 @@ struct log *log_open(const char *directory, const char *name)
 
 	struct log *log = g_new0(struct log, 1);
 
-	if (g_str_equal(directory, "-")) {
+	if (g_str_equal(directory, LOGS_ON_STDOUT)) {
 		(void)fflush(stdout);
 		log->fd = STDOUT_FILENO;
 		return log;

@@ -6,6 +6,8 @@
 
 #define LOG_SIZE_LIMIT (16 << 20)
 #define DEFAULT_LOGS "logs"
+/* In place of a directory. */
+#define LOGS_ON_STDOUT "-"
 
 struct log;
 
@@ -15,7 +17,7 @@ struct log;
  */
 bool logs_prepare(const char *directory, bool may_rotate, GError **error);
 
-/* The directory "-" is standard output, and NULL gives NULL. Trouble waits for log_close(). */
+/* A NULL directory gives NULL. Trouble waits for log_close(). */
 struct log *log_open(const char *directory, const char *name);
 void log_write(struct log *log, const char *data, size_t size);
 /* The runner's own words, each line marked so that it cannot pass for the guest's. */

@@ -1,4 +1,4 @@
-#include "runner/run/execute.h"
+#include "runner/run/parallel.h"
 
 struct pool {
 	json_t *(*work)(void *context, void *item);

@@ -1,5 +1,6 @@
 #include "runner/run/plan.h"
 
+#include "runner/names.h"
 #include "sim/sim.h"
 
 #define DEFAULT_MACHINE "pc"

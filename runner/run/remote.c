@@ -3,6 +3,7 @@
 #include <math.h>
 #include <poll.h>
 
+#include "runner/clock.h"
 #include "runner/lab/lab.h"
 
 /* In seconds outside. */

@@ -1,4 +1,5 @@
 /* GLOB[:CASES], as typed after --check and --skip, and as an entry has them in its test_args. */
+#include "runner/names.h"
 #include "runner/run/plan.h"
 
 /* The selector's case globs, "*" if it has none, or NULL if it is not about this check. */

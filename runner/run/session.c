@@ -1,7 +1,9 @@
 #include "runner/run/session.h"
 
+#include "runner/clock.h"
 #include "runner/formats/text.h"
 #include "runner/results/verdict.h"
+#include "runner/run/parallel.h"
 
 struct progress {
 	const struct session *session;
@@ -70,7 +72,7 @@ static bool open_testbed(struct session *session, const GPtrArray *jobs, GError 
 
 	if (!list_images(jobs, images))
 		return true;
-	if (run->logs && !g_str_equal(run->logs, "-") &&
+	if (run->logs && !g_str_equal(run->logs, LOGS_ON_STDOUT) &&
 	    !logs_prepare(run->logs,
 			  g_str_equal(run->logs, DEFAULT_LOGS) && !run->selection->shard_count,
 			  error))

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runner/actions/driver.h"
+#include "runner/clock.h"
 #include "runner/guest/line.h"
 #include "runner/host/kernel_log.h"
 #include "runner/paths.h"

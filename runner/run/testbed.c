@@ -55,7 +55,7 @@ static bool open_lab(struct testbed *testbed, const char *const *images, const c
 
 	if (!find_qemu(testbed, error))
 		return false;
-	testbed->console = log_open(g_strcmp0(logs, "-") ? logs : NULL, "lab.console");
+	testbed->console = log_open(g_strcmp0(logs, LOGS_ON_STDOUT) ? logs : NULL, "lab.console");
 	testbed->remote = remote_open(&testbed->machine, images, testbed->console, &facts, error);
 	if (!testbed->remote)
 		return false;

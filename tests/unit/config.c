@@ -2,6 +2,7 @@
 #include "runner/config/entries.h"
 #include "runner/config/known.h"
 #include "runner/config/words.h"
+#include "runner/names.h"
 
 #define ROUNDS 500
 #define MAX_SMP 6

@@ -1,0 +1,24 @@
+#include "runner/clock.h"
+
+#include <cpuid.h>
+
+#include "runner/util.h"
+#include "sim/bochs/hostcall.h"
+
+#define ONLY_IN_THE_LAB "/.lab/call"
+
+static void *find_lab(void *unused G_GNUC_UNUSED)
+{
+	return GINT_TO_POINTER(g_file_test(ONLY_IN_THE_LAB, G_FILE_TEST_EXISTS));
+}
+
+double seconds_now(void)
+{
+	static GOnce in_lab = G_ONCE_INIT;
+	uint32_t seconds, nanoseconds, ecx, edx;
+
+	if (!g_once(&in_lab, find_lab, NULL))
+		return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+	__cpuid(HOSTCALL_CLOCK, seconds, nanoseconds, ecx, edx);
+	return seconds + nanoseconds / 1e9;
+}

@@ -1,0 +1,8 @@
+/* The clock of every time limit and figure. */
+#ifndef RUNNER_CLOCK_H
+#define RUNNER_CLOCK_H
+
+/* On the monotonic clock. In the lab, whose own clock is simulated, it is the one outside. */
+double seconds_now(void);
+
+#endif

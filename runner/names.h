@@ -1,0 +1,15 @@
+/* Matching what the user typed against the names that there are. */
+#ifndef RUNNER_NAMES_H
+#define RUNNER_NAMES_H
+
+#include "runner/util.h"
+
+/* Gives "; did you mean 'NAME'?" for the nearest of the names, or "" if there are none. */
+char *suggest(const char *typed, const GPtrArray *names);
+/* The guest's globs: * and ? only. */
+bool glob_matches(const char *glob, const char *text);
+bool any_glob_matches(char *const *globs, const char *text);
+/* Dies unless each glob matches one of the names. */
+void require_matches(char *const *globs, const GPtrArray *names);
+
+#endif

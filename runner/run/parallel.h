@@ -1,0 +1,14 @@
+/* Work on several threads, with results in order. */
+#ifndef RUNNER_RUN_PARALLEL_H
+#define RUNNER_RUN_PARALLEL_H
+
+#include "runner/fields.h"
+
+#define THREAD_LIMIT 256
+
+/* Calls work(item) on that many threads, and done(item, what it gave) here, in the items' order. */
+void in_parallel(const GPtrArray *items, uint32_t threads,
+		 json_t *(*work)(void *context, void *item),
+		 void (*done)(void *context, void *item, json_t *outcome), void *context);
+
+#endif

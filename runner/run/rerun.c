@@ -1,0 +1,51 @@
+#include "runner/run/rerun.h"
+
+#include "runner/paths.h"
+
+static void add_settings(GStrvBuilder *words)
+{
+	static const char *const names[] = { "ACCEL", "MACHINE", "MAX_SMP", "TIMEOUT", NULL };
+
+	for_each_string(name, names) {
+		if (!setting(name))
+			continue;
+
+		g_autofree char *assignment = g_strconcat(name, "=", setting(name), NULL);
+		g_autofree char *spelt = shell_join((const char *[]){ assignment, NULL });
+
+		/* A quoted assignment is no assignment to the shell. */
+		if (!g_str_equal(spelt, assignment))
+			g_strv_builder_add(words, "env");
+		g_strv_builder_add(words, assignment);
+	}
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	g_autofree char *real_a = a ? realpath(a, NULL) : NULL;
+	g_autofree char *real_b = realpath(b, NULL);
+
+	return real_a && !g_strcmp0(real_a, real_b);
+}
+
+/* The shortest name that finds this program from here. */
+static void add_program(GStrvBuilder *words)
+{
+	g_autofree char *in_path = g_find_program_in_path("pmucheck");
+
+	if (is_same_file("run_tests.sh", data_path("run_tests.sh")))
+		g_strv_builder_add(words, "./run_tests.sh");
+	else if (setting("PMUCHECK_STANDALONE"))
+		g_strv_builder_add_many(words, setting("PMUCHECK_STANDALONE"), "run", NULL);
+	else if (is_same_file(in_path, data_path(DATA_PROGRAM)))
+		g_strv_builder_add_many(words, "pmucheck", "run", NULL);
+	else
+		g_strv_builder_add_many(words, data_path(DATA_PROGRAM), "run", NULL);
+}
+
+void rerun_begin(GStrvBuilder *words, const struct machine_options *machine)
+{
+	add_settings(words);
+	add_program(words);
+	machine_options_spell(machine, words);
+}

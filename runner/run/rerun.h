@@ -1,0 +1,10 @@
+/* The command that a failure offers, to see it again. */
+#ifndef RUNNER_RUN_RERUN_H
+#define RUNNER_RUN_RERUN_H
+
+#include "runner/options.h"
+
+/* Adds the environment, the program and the machine's options. */
+void rerun_begin(GStrvBuilder *words, const struct machine_options *machine);
+
+#endif
