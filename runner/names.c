@@ -42,7 +42,7 @@ char *suggest(const char *typed, const GPtrArray *names)
 
 bool glob_matches(const char *glob, const char *text)
 {
-	return g_pattern_match_simple(glob, text);
+	return strpbrk(glob, "*?") ? g_pattern_match_simple(glob, text) : g_str_equal(glob, text);
 }
 
 bool any_glob_matches(char *const *globs, const char *text)

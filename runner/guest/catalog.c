@@ -19,14 +19,14 @@ static char **parse_needs(const char *source)
 	return g_strv_builder_end(needs);
 }
 
-static void add_record(GPtrArray *catalog, const char *record, size_t size)
+static void add_record(GPtrArray *catalog, GHashTable *seen, const char *record, size_t size)
 {
 	g_autofree char *text = g_strndup(record, strnlen(record, size));
 	g_auto(GStrv) fields = g_strsplit(text, "\t", 4);
 
 	/* Debugging information may repeat a record. */
 	if (g_strv_length(fields) != 4 || !g_utf8_validate(text, -1, NULL) ||
-	    catalog_find(catalog, fields[0]))
+	    !g_hash_table_add(seen, g_strdup(fields[0])))
 		return;
 
 	struct check_info check = { printable(fields[0], -1), g_ascii_strdown(fields[1], -1),
@@ -43,6 +43,7 @@ static int compare_ids(const void *a, const void *b)
 static GPtrArray *read_catalog(const char *image)
 {
 	GPtrArray *catalog = g_ptr_array_new();
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GMappedFile) file = g_file_test(image, G_FILE_TEST_IS_REGULAR)
 					      ? g_mapped_file_new(image, false, NULL)
 					      : NULL;
@@ -51,7 +52,7 @@ static GPtrArray *read_catalog(const char *image)
 
 	while (at && (at = memmem(at, end - at, CATALOG_MARK, strlen(CATALOG_MARK)))) {
 		at += strlen(CATALOG_MARK);
-		add_record(catalog, at, end - at);
+		add_record(catalog, seen, at, end - at);
 	}
 	g_ptr_array_sort(catalog, compare_ids);
 	return catalog;
@@ -86,8 +87,10 @@ const GPtrArray *own_catalog(void)
 
 const struct check_info *catalog_find(const GPtrArray *catalog, const char *id)
 {
-	for_each_in(struct check_info, check, catalog)
-		if (g_str_equal(check->id, id))
-			return check;
-	return NULL;
+	const struct check_info wanted = { .id = (char *)id }, *key = &wanted;
+	struct check_info *const *found =
+		catalog->len ? bsearch(&key, catalog->pdata, catalog->len, sizeof(key), compare_ids)
+			     : NULL;
+
+	return found ? *found : NULL;
 }

@@ -73,10 +73,13 @@ static void excuse_by_issues(const GPtrArray *issues, const char *facts[KNOWN_KE
 			     json_t *failure)
 {
 	facts[KNOWN_CASES] = get_text(failure, "case");
+	if (has(failure, "known"))
+		return;
 	for_each_in(struct known_issue, issue, issues) {
-		if (!has(failure, "known") && known_issue_applies(issue, facts)) {
+		if (known_issue_applies(issue, facts)) {
 			set_text(failure, "known", "%s", issue->reason);
 			set_text(failure, "issue", "%s", issue->name);
+			return;
 		}
 	}
 }

@@ -4,22 +4,29 @@
 
 #define LISTED_SHARDS 20
 
-static bool has_shard(const json_t *result, uint64_t index)
+/* While results are being joined, their "shards" is a set: an object with numbers for keys. */
+static json_t *shards_of(const json_t *result)
 {
-	for_each_element(shard, json_object_get(result, "shards"))
-		if ((uint64_t)json_integer_value(shard) == index)
-			return true;
-	return false;
+	return json_object_get(result, "shards");
 }
 
-static bool are_shards_of_one_run(const json_t *a, const json_t *b)
+static char *shard_key(uint64_t index)
 {
-	for_each_element(shard, json_object_get(b, "shards"))
-		if (has_shard(a, json_integer_value(shard)))
+	return g_strdup_printf("%" G_GUINT64_FORMAT, index);
+}
+
+static bool are_shards_of_one_run(json_t *a, json_t *b)
+{
+	const char *key;
+	json_t *unused;
+
+	if (!get_count(a, "shard_count") ||
+	    get_count(a, "shard_count") != get_count(b, "shard_count"))
+		return false;
+	json_object_foreach(shards_of(b), key, unused)
+		if (json_object_get(shards_of(a), key))
 			return false;
-	return get_count(a, "shard_count") &&
-	       get_count(a, "shard_count") == get_count(b, "shard_count") &&
-	       g_str_equal(get_text(environment_of(a), "target"),
+	return g_str_equal(get_text(environment_of(a), "target"),
 			   get_text(environment_of(b), "target"));
 }
 
@@ -32,19 +39,22 @@ static bool overlap(json_t *a, json_t *b)
 	return false;
 }
 
-static bool are_parts_of_one_run(json_t *a, json_t *b)
+static bool have_one_label(const json_t *a, const json_t *b)
 {
 	g_autofree char *a_label = result_label(a);
 	g_autofree char *b_label = result_label(b);
 
-	if (!g_str_equal(a_label, b_label))
-		return false;
+	return g_str_equal(a_label, b_label);
+}
+
+static bool are_parts_of_one_run(json_t *a, json_t *b)
+{
 	if (has(a, "shard_count") || has(b, "shard_count"))
-		return are_shards_of_one_run(a, b);
+		return are_shards_of_one_run(a, b) && have_one_label(a, b);
 	/* A run in which nothing could run must not hide behind one that passed. */
 	if (has(a, "no_pmu") || has(b, "no_pmu"))
 		return false;
-	return !overlap(a, b) &&
+	return !overlap(a, b) && have_one_label(a, b) &&
 	       g_str_equal(get_text(environment_of(a), "cpu"), get_text(environment_of(b), "cpu"));
 }
 
@@ -53,26 +63,37 @@ static bool lost_its_pmu(json_t *result)
 	bool lost = false;
 
 	for_each_member(entry, entries_of(result))
-		lost |= has(entry, "wants_pmu") && has(entry, "no_pmu");
+		lost |= lacks_its_pmu(entry);
 	return has(result, "no_pmu") || (lost && result_status(result) == STATUS_SKIP);
+}
+
+static void prepare_shard(json_t *result)
+{
+	json_t *set = json_object();
+
+	for_each_element(shard, shards_of(result)) {
+		g_autofree char *key = shard_key(json_integer_value(shard));
+
+		set_flag(set, key);
+	}
+	json_object_set_new(result, "shards", set);
+	if (lost_its_pmu(result))
+		set_flag(result, "has_empty_run");
 }
 
 static void join(json_t *run, json_t *part)
 {
-	if (has(run, "shard_count") && (lost_its_pmu(run) || lost_its_pmu(part)))
-		set_flag(run, "has_empty_run");
 	for_each_member(entry, entries_of(part))
 		result_add_entry(run, entry);
 	merge_problems(run, part);
-	for_each_string(key, ((const char *[]){ "shards", "notes", NULL }))
-		for_each_element(element, json_object_get(part, key))
-			add_element(run, key, json_incref(element));
+	json_object_update(shards_of(run), shards_of(part));
+	for_each_element(note, json_object_get(part, "notes"))
+		add_element(run, "notes", json_incref(note));
 	set_seconds(run, get_seconds(run) + get_seconds(part));
 	json_object_update_missing(run, part);
 }
 
-/* Shards pair up first with those from a like host, then with any. */
-static json_t *join_all(json_t *parts, bool only_like_hosts)
+static json_t *join_all(json_t *parts, bool (*belong_together)(json_t *a, json_t *b))
 {
 	json_t *runs = json_array();
 
@@ -80,8 +101,7 @@ static json_t *join_all(json_t *parts, bool only_like_hosts)
 		json_t *home = NULL;
 
 		for_each_element(run, runs)
-			if (!home && (only_like_hosts ? are_parts_of_one_run(run, part)
-						      : are_shards_of_one_run(run, part)))
+			if (!home && belong_together(run, part))
 				home = run;
 		if (home)
 			join(home, part);
@@ -96,7 +116,9 @@ static void check_shards(json_t *run)
 	uint64_t count = get_count(run, "shard_count"), missing = 0;
 
 	for (uint64_t index = 1; index <= count && missing < LISTED_SHARDS; index++) {
-		if (has_shard(run, index))
+		g_autofree char *key = shard_key(index);
+
+		if (has(shards_of(run), key))
 			continue;
 		add_problem(run, STATUS_ERROR,
 			    "shard %" G_GUINT64_FORMAT "/%" G_GUINT64_FORMAT " is missing", index,
@@ -109,8 +131,13 @@ static void check_shards(json_t *run)
 
 json_t *merge_runs(json_t *results)
 {
-	g_autoptr(json_t) alike = join_all(results, true);
-	json_t *runs = join_all(alike, false);
+	for_each_element(result, results)
+		if (has(result, "shard_count"))
+			prepare_shard(result);
+
+	/* Shards pair up first with those from a like host, then with any. */
+	g_autoptr(json_t) alike = join_all(results, are_parts_of_one_run);
+	json_t *runs = join_all(alike, are_shards_of_one_run);
 
 	for_each_element(run, runs)
 		check_shards(run);

@@ -9,7 +9,7 @@ static enum status worst_problem(const json_t *owner)
 	return worst;
 }
 
-static bool lacks_its_pmu(const json_t *entry)
+bool lacks_its_pmu(const json_t *entry)
 {
 	return has(entry, "wants_pmu") && has(entry, "no_pmu");
 }

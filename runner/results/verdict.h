@@ -4,6 +4,7 @@
 
 #include "runner/results/result.h"
 
+bool lacks_its_pmu(const json_t *entry);
 enum status entry_status(json_t *entry);
 /* Such as "40 tests, 2 skipped", or why it was skipped. */
 char *entry_summary(json_t *entry);

@@ -99,14 +99,16 @@ static void validate_names(const GPtrArray *entries, const struct selection *sel
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GPtrArray) groups = g_ptr_array_new();
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for_each_in(struct entry, entry, entries) {
 		g_ptr_array_add(names, entry->name);
+		g_hash_table_add(known, entry->name);
 		for_each_string(group, entry->groups)
 			g_ptr_array_add(groups, (char *)group);
 	}
 	for_each_string(name, selection->names)
-		if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+		if (!g_hash_table_contains(known, name))
 			die("unknown entry '%s'%s", printable(name, -1), suggest(name, names));
 	if (selection->group &&
 	    !g_ptr_array_find_with_equal_func(groups, selection->group, g_str_equal, NULL))
@@ -114,21 +116,27 @@ static void validate_names(const GPtrArray *entries, const struct selection *sel
 		    suggest(selection->group, groups));
 }
 
-static bool is_chosen(const struct entry *entry, const struct selection *selection)
+static bool is_chosen(const struct entry *entry, const struct selection *selection,
+		      GHashTable *named)
 {
 	if (selection->group && !entry_in_group(entry, selection->group))
 		return false;
-	if (selection->names && *selection->names)
-		return g_strv_contains((const char *const *)selection->names, entry->name);
+	if (g_hash_table_size(named))
+		return g_hash_table_contains(named, entry->name);
 	return selection->group || selection->all || !entry_in_group(entry, "nodefault");
 }
 
 static void add_jobs(GPtrArray *jobs, const GPtrArray *entries, const struct selection *selection,
 		     enum target target)
 {
+	g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for_each_string(name, selection->names)
+		g_hash_table_add(named, (char *)name);
 	for_each_in(struct entry, entry, entries) {
-		struct job *job =
-			is_chosen(entry, selection) ? job_new(entry, selection, target) : NULL;
+		struct job *job = is_chosen(entry, selection, named)
+					  ? job_new(entry, selection, target)
+					  : NULL;
 
 		if (job)
 			g_ptr_array_add(jobs, job);

@@ -83,32 +83,35 @@ static bool open_testbed(struct session *session, const GPtrArray *jobs, GError 
 	return testbed_open(run->testbed, paths, run->logs, error);
 }
 
-static bool has_result_anywhere(json_t *result, const char *id)
+static GHashTable *ids_with_a_result(json_t *result)
 {
-	for_each_member(entry, entries_of(result)) {
-		json_t *check = json_object_get(checks_of(entry), id);
+	GHashTable *ids = g_hash_table_new(g_str_hash, g_str_equal);
 
-		if (check && get_status(check) != STATUS_SKIP)
-			return true;
-	}
-	return false;
+	for_each_member(entry, entries_of(result))
+		for_each_member(check, checks_of(entry))
+			if (get_status(check) != STATUS_SKIP)
+				g_hash_table_add(ids, (char *)get_text(check, "id"));
+	return ids;
 }
 
 /* A required check also vanishes when every entry that has it is skipped. */
 static void enforce_requirements(const struct session *session, const GPtrArray *jobs,
 				 json_t *result)
 {
+	g_autoptr(GHashTable) settled = ids_with_a_result(result);
+	bool is_shard = session->run.selection->shard_count;
+
 	for_each_in(struct job, job, jobs) {
 		json_t *entry = json_object_get(entries_of(result), job->entry->name);
 		g_autofree char *reason = entry_summary(entry);
 		bool vanished = false;
 
-		if (entry_status(entry) > STATUS_FAIL)
+		/* Another shard may have the entry that runs what a reduced one skips. */
+		if (entry_status(entry) > STATUS_FAIL || (is_shard && has(entry, "reduced")))
 			continue;
 		for_each_in(struct check_info, info, job->checks) {
 			if (!judge_requires(session->run.judge, info->id) ||
-			    has_result_anywhere(result, info->id) ||
-			    (has(entry, "reduced") && session->run.selection->shard_count))
+			    !g_hash_table_add(settled, info->id))
 				continue;
 
 			g_autoptr(json_t) check = check_new(info->id);
