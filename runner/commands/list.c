@@ -6,6 +6,8 @@
 #include "runner/names.h"
 #include "runner/options.h"
 
+#define COLUMN_LIMIT 4
+
 static gboolean as_json, profiles, faults;
 
 static const GOptionEntry option_entries[] = {
@@ -65,26 +67,41 @@ static char *cell_text(json_t *value)
 	return g_string_free(text, false);
 }
 
+static void measure_row(json_t *row, int widths[COLUMN_LIMIT])
+{
+	size_t column = 0;
+
+	for_each_member(value, row) {
+		g_autofree char *text = cell_text(value);
+
+		widths[column] = MAX(widths[column], (int)strlen(text));
+		column++;
+	}
+}
+
+static void print_row(json_t *row, const int widths[COLUMN_LIMIT])
+{
+	size_t column = 0;
+
+	for_each_member(value, row) {
+		g_autofree char *text = cell_text(value);
+
+		if (column + 1 < json_object_size(row))
+			printf("%-*s  ", widths[column], text);
+		else
+			puts(text);
+		column++;
+	}
+}
+
 static void print_table(json_t *rows)
 {
-	int widths[4] = { 0 };
+	int widths[COLUMN_LIMIT] = { 0 };
 
-	for (int printing = 0; printing <= 1; printing++) {
-		for_each_element(row, rows) {
-			size_t column = 0;
-
-			for_each_member(value, row) {
-				g_autofree char *text = cell_text(value);
-				bool is_last = column + 1 == json_object_size(row);
-
-				widths[column] = MAX(widths[column], (int)strlen(text));
-				if (printing)
-					printf("%-*s%s", is_last ? 0 : widths[column], text,
-					       is_last ? "\n" : "  ");
-				column++;
-			}
-		}
-	}
+	for_each_element(row, rows)
+		measure_row(row, widths);
+	for_each_element(row, rows)
+		print_row(row, widths);
 }
 
 static json_t *matching(json_t *rows, char **globs)
@@ -108,7 +125,12 @@ int list_command(char **argv)
 
 	if (profiles && faults)
 		die("give --profiles or --faults, not both");
-	(profiles ? add_profiles : faults ? add_faults : add_checks)(rows);
+	if (profiles)
+		add_profiles(rows);
+	else if (faults)
+		add_faults(rows);
+	else
+		add_checks(rows);
 
 	g_autoptr(json_t) chosen = matching(rows, globs);
 

@@ -1,5 +1,4 @@
-/* Shows that the checks can fail: each fault of the simulator must be caught by the check it names.
- */
+/* Shows that the checks can fail: each simulated fault must be caught by the check it names. */
 #include <stdio.h>
 
 #include "runner/commands.h"
@@ -12,6 +11,7 @@
 #define EXEMPT_CHECKS "tsx.counting"
 /* No fault may name these, since they would find anything sooner or later. */
 #define RANDOM_CHECKS "sequence.*"
+/* A narrow fault fails checks in at most this many areas. */
 #define NARROW_AREAS 2
 
 static gboolean quick;

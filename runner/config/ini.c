@@ -6,6 +6,7 @@
 #include "runner/names.h"
 
 #define LONG_QUOTE "\"\"\""
+#define MESSAGE_LIMIT 400
 
 struct parser {
 	struct ini_place place;
@@ -23,7 +24,7 @@ bool ini_fail(GError **error, struct ini_place place, const char *format, ...)
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	g_autofree char *shown = printable(message, (gssize)strnlen(message, 400));
+	g_autofree char *shown = printable(message, (gssize)strnlen(message, MESSAGE_LIMIT));
 
 	return fail(error, "%s:%u: %s", place.path, place.line, shown);
 }
@@ -251,7 +252,8 @@ GPtrArray *ini_parse(const char *path, GBytes *content, const char *const *keys,
 	for (char *line; (line = take_line(&parser));) {
 		if (is_blank_or_comment(g_strstrip(line)))
 			continue;
-		if (!(*line == '[' ? parse_heading : parse_assignment)(&parser, line, error))
+		if (*line == '[' ? !parse_heading(&parser, line, error)
+				 : !parse_assignment(&parser, line, error))
 			return NULL;
 	}
 	return g_steal_pointer(&sections);

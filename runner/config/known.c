@@ -15,7 +15,7 @@ const char *const known_key_names[] = {
 	[KNOWN_KEYS] = "reason",   NULL,
 };
 
-static bool is_range_key(enum known_key key)
+bool is_range_key(enum known_key key)
 {
 	return key == KNOWN_KERNEL || key == KNOWN_QEMU;
 }

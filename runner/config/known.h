@@ -19,11 +19,13 @@ enum known_key {
 struct known_issue {
 	char *name;
 	char *reason;
-	char **words[KNOWN_KEYS]; /* globs or version ranges, of which one must match; NULL for any
-				   */
+	/* Globs or version ranges, of which one must match; NULL for any. */
+	char **words[KNOWN_KEYS];
 };
 
 extern const char *const known_key_names[];
+
+bool is_range_key(enum known_key key);
 
 GPtrArray *known_issues_parse(const char *path, GBytes *content, GError **error);
 /* Whether the issue holds, given a fact for each key. A NULL fact is not asked about. */

@@ -43,11 +43,9 @@ static void append_issue(GString *text, json_t *run, json_t *entry, json_t *chec
 {
 	g_autofree char *name = g_strcanon(g_strndup(get_text(check, "id"), NAME_LENGTH),
 					   G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '-');
-	const json_t *first = NULL;
+	const json_t *first = first_new_failure(check);
 	const char *facts[KNOWN_KEYS];
 
-	for_each_element(failure, failures_of(check))
-		first = first || has(failure, "known") ? first : failure;
 	if (!first)
 		return;
 	known_facts(environment_of(run), entry, check, facts);
@@ -55,7 +53,7 @@ static void append_issue(GString *text, json_t *run, json_t *entry, json_t *chec
 	for (enum known_key key = 0; key < KNOWN_KEYS; key++) {
 		if (key == KNOWN_CASES) {
 			append_cases(text, check);
-		} else if (key == KNOWN_KERNEL || key == KNOWN_QEMU) {
+		} else if (is_range_key(key)) {
 			append_range(text, known_key_names[key], facts[key]);
 		} else if (*facts[key]) {
 			g_string_append_printf(text, "%s = ", known_key_names[key]);

@@ -32,10 +32,8 @@ static char *headline(const json_t *check)
 {
 	if (get_status(check) == STATUS_KNOWN)
 		return g_strconcat("known issue: ", why_known(check), NULL);
-	if (get_status(check) == STATUS_FAIL)
-		for_each_element(failure, failures_of(check))
-			if (!has(failure, "known"))
-				return describe_failure(failure);
+	if (get_status(check) == STATUS_FAIL && first_new_failure(check))
+		return describe_failure(first_new_failure(check));
 	return g_strdup(get_text(check, "reason"));
 }
 
@@ -84,7 +82,7 @@ static void add_suite(GString *text, json_t *result, json_t *owner, uint64_t tot
 	add_cases(&suite, owner);
 	if (!cases->len) {
 		g_autofree char *summary =
-			(owner == result ? result_summary : entry_summary)(owner);
+			owner == result ? result_summary(result) : entry_summary(owner);
 
 		add_case(&suite, suite.name, STATUS_SKIP, 0, summary, "");
 	}

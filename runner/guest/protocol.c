@@ -10,6 +10,7 @@
 /* printable() may turn a byte into four. */
 #define ESCAPED_SIZE(text) (4 * strlen(text))
 #define ID_LIMIT 200
+#define REASON_LIMIT 400
 
 static bool can_keep(struct transcript *transcript, const char *text, size_t budget)
 {
@@ -135,7 +136,7 @@ static void record_result(struct transcript *transcript, json_t *check, enum sta
 	if (!has(check, "status") || status > get_status(check))
 		set_status(check, status);
 	if (status == STATUS_SKIP && !has(check, "reason"))
-		set_text(check, "reason", "%.*s", 2 * ID_LIMIT, *detail ? detail : "skipped");
+		set_text(check, "reason", "%.*s", REASON_LIMIT, *detail ? detail : "skipped");
 	if (status == STATUS_PASS && take_number(&detail, &cases))
 		set_count(check, "cases", cases);
 	if (status < STATUS_KNOWN)
@@ -144,6 +145,22 @@ static void record_result(struct transcript *transcript, json_t *check, enum sta
 		add_failure(check, detail, status == STATUS_KNOWN);
 	else if (status == STATUS_FAIL)
 		set_count(check, "unkept_failures", get_count(check, "unkept_failures") + 1);
+}
+
+/*
+ * A result line that names no started check has lost its START, or is not the guest's. The length
+ * is that of its would-be id.
+ */
+static bool is_chatter(const struct boot_record *boot, const struct line *line, size_t length)
+{
+	bool is_one_word = length && !memchr(line->text, ' ', length);
+
+	if (!line->anchored)
+		return true;
+	if (boot->has_summary)
+		return !is_one_word || !memchr(line->text, '.', length);
+	/* While the guest runs, a failure counts however it is worded. */
+	return !is_one_word && status_of_line(line->keyword) != STATUS_FAIL;
 }
 
 static void take_named_result(struct transcript *transcript, const struct line *line)
@@ -155,12 +172,8 @@ static void take_named_result(struct transcript *transcript, const struct line *
 	if (!detail) {
 		const char *end = strstr(line->text, ": ") ?: strchr(line->text, '\0');
 		size_t length = end - line->text;
-		bool is_id = length && !memchr(line->text, ' ', length);
 
-		/* No failure is taken for chatter while the guest runs. */
-		if (!line->anchored ||
-		    (boot->has_summary ? !is_id || !memchr(line->text, '.', length)
-				       : !is_id && status != STATUS_FAIL))
+		if (is_chatter(boot, line, length))
 			return;
 		start_check(transcript, line->text, length);
 		if (!boot->running)

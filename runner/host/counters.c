@@ -16,9 +16,24 @@
 #define FIXED_CONTROL_BITS 4
 #define FIXED_RINGS 3
 #define CAPABILITY_FULL_WIDTH (1ULL << 13)
+
+#define LEAF_INTEL_PMU 0xa
+#define LEAF_AMD_FEATURES 0x80000001
+#define LEAF_AMD_PMU 0x80000022
 #define CPUID_CORE_EXTENSION (1U << 23)
 #define CPUID_PERFMON_V2 1U
 #define HYGON_EBX 0x6f677948
+
+/* Each is a shift and a width, for field(). */
+#define SELECT_EVENT_AND_MASK 0, 16
+#define CAPABILITY_LBR_FORMAT 0, 6
+#define CAPABILITY_PEBS_FORMAT 8, 4
+#define INTEL_EAX_VERSION 0, 8
+#define INTEL_EAX_GENERAL_COUNT 8, 8
+#define INTEL_EAX_GENERAL_WIDTH 16, 8
+#define INTEL_EDX_FIXED_COUNT 0, 5
+#define INTEL_EDX_FIXED_WIDTH 5, 8
+#define AMD_EBX_GENERAL_COUNT 0, 4
 
 struct cpuid_leaf {
 	uint32_t eax, ebx, ecx, edx;
@@ -71,30 +86,33 @@ static uint64_t msr_read(int handle, uint32_t msr)
 
 static struct layout describe_intel(GString *text, int handle)
 {
-	struct cpuid_leaf leaf = read_leaf(0xa);
-	uint32_t version = field(leaf.eax, 0, 8);
+	struct cpuid_leaf leaf = read_leaf(LEAF_INTEL_PMU);
+	uint32_t version = field(leaf.eax, INTEL_EAX_VERSION);
 	uint64_t capabilities = msr_read(handle, MSR_PERF_CAPABILITIES);
 	struct layout layout = {
-		.general = version ? field(leaf.eax, 8, 8) : 0,
-		.fixed = version > 1 ? MIN(field(leaf.edx, 0, 5), 64 / FIXED_CONTROL_BITS) : 0,
+		.general = version ? field(leaf.eax, INTEL_EAX_GENERAL_COUNT) : 0,
+		.fixed = version > 1 ? MIN(field(leaf.edx, INTEL_EDX_FIXED_COUNT),
+					   64 / FIXED_CONTROL_BITS)
+				     : 0,
 		.first_select = version >= 6 ? MSR_INTEL_V6_EVENT_SELECT : MSR_INTEL_EVENT_SELECT,
 		.stride = version >= 6 ? 4 : 1,
 	};
 
 	g_string_append_printf(text, "intel version %u, %u x %u-bit general, %u x %u-bit fixed\n",
-			       version, layout.general, field(leaf.eax, 16, 8), layout.fixed,
-			       field(leaf.edx, 5, 8));
+			       version, layout.general, field(leaf.eax, INTEL_EAX_GENERAL_WIDTH),
+			       layout.fixed, field(leaf.edx, INTEL_EDX_FIXED_WIDTH));
 	g_string_append_printf(text,
 			       "PERF_CAPABILITIES %#" G_GINT64_MODIFIER
 			       "x: %sfull-width writes, LBR format %u, PEBS format %u\n",
 			       capabilities, capabilities & CAPABILITY_FULL_WIDTH ? "" : "no ",
-			       field(capabilities, 0, 6), field(capabilities, 8, 4));
+			       field(capabilities, CAPABILITY_LBR_FORMAT),
+			       field(capabilities, CAPABILITY_PEBS_FORMAT));
 	return layout;
 }
 
 static struct layout describe_amd(GString *text)
 {
-	struct cpuid_leaf leaf = read_leaf(0x80000022);
+	struct cpuid_leaf leaf = read_leaf(LEAF_AMD_PMU);
 	struct layout layout = { .general = 6,
 				 .first_select = MSR_AMD_CORE_EVENT_SELECT,
 				 .stride = 2 };
@@ -102,8 +120,8 @@ static struct layout describe_amd(GString *text)
 
 	if (leaf.eax & CPUID_PERFMON_V2) {
 		kind = "version 2";
-		layout.general = field(leaf.ebx, 0, 4);
-	} else if (!(read_leaf(0x80000001).ecx & CPUID_CORE_EXTENSION)) {
+		layout.general = field(leaf.ebx, AMD_EBX_GENERAL_COUNT);
+	} else if (!(read_leaf(LEAF_AMD_FEATURES).ecx & CPUID_CORE_EXTENSION)) {
 		kind = "k7";
 		layout = (struct layout){ .general = 4,
 					  .first_select = MSR_K7_EVENT_SELECT,
@@ -122,7 +140,8 @@ static char *counters_in_use(int handle, const struct layout *layout)
 		uint64_t select = msr_read(handle, layout->first_select + i * layout->stride);
 
 		if (select & SELECT_ENABLE)
-			g_string_append_printf(used, " gp%u (event %#x)", i, field(select, 0, 16));
+			g_string_append_printf(used, " gp%u (event %#x)", i,
+					       field(select, SELECT_EVENT_AND_MASK));
 	}
 	for (uint32_t i = 0; i < layout->fixed; i++)
 		if (fixed_control >> (i * FIXED_CONTROL_BITS) & FIXED_RINGS)

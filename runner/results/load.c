@@ -103,8 +103,8 @@ json_t *result_load(const char *path)
 
 	g_autofree char *block = g_malloc(BLOCK_SIZE);
 	size_t size = read_block(file, path, block);
-	json_t *result =
-		(starts_like_json(block, size) ? load_json : load_log)(file, path, block, size);
+	json_t *result = starts_like_json(block, size) ? load_json(file, path, block, size)
+						       : load_log(file, path, block, size);
 
 	if (file != stdin)
 		(void)fclose(file);

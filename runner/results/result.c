@@ -124,6 +124,14 @@ json_t *find_check(const json_t *result, const char *entry, const char *id)
 	return json_object_get(checks_of(json_object_get(entries_of(result), entry)), id);
 }
 
+json_t *first_new_failure(const json_t *check)
+{
+	for_each_element(failure, failures_of(check))
+		if (!has(failure, "known"))
+			return failure;
+	return NULL;
+}
+
 GHashTable *failing_cases(const json_t *check)
 {
 	GHashTable *labels = g_hash_table_new(g_str_hash, g_str_equal);

@@ -43,6 +43,8 @@ json_t *checks_of(const json_t *entry);
 json_t *failures_of(const json_t *check);
 json_t *problems_of(const json_t *owner);
 json_t *find_check(const json_t *result, const char *entry, const char *id);
+/* The first that is not known, or NULL. */
+json_t *first_new_failure(const json_t *check);
 /* The labels of a check's failing cases, as a set that lives no longer than the check. */
 GHashTable *failing_cases(const json_t *check);
 

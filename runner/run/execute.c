@@ -66,7 +66,7 @@ static char *guest_cmdline(const struct round *round, const char *after)
 	g_autofree char *selected = g_strjoinv(" ", words);
 	GString *line = g_string_new(selected);
 
-	if (catalog_of(round->job->entry->image)->len) {
+	if (entry_is_ours(round->job->entry)) {
 		for_each_string(word, round->run->guest_args)
 			g_string_append_printf(line, " %s", word);
 		if (machine->fault && machine->fault->guest_args)
@@ -151,8 +151,12 @@ static char *boot_once(struct round *round, const char *after)
 		.qemu_params = (const char *const *)qemu_params,
 		.groups = (const char *const *)entry->groups,
 	};
-	struct watch watch = { on_serial, round, run->timeout ? *run->timeout : entry->timeout,
-			       -1 };
+	struct watch watch = {
+		.on_serial = on_serial,
+		.context = round,
+		.timeout = run->timeout ? *run->timeout : entry->timeout,
+		.stop_fd = -1,
+	};
 	struct ending ending;
 
 	if (run->shows_progress)
@@ -261,7 +265,7 @@ static char *why_skip(const struct run *run, const struct job *job)
 		return g_strdup(job->skip_reason);
 	if (!can_go_on(run))
 		return g_strdup(interruption() ? describe_interruption() : "the lab had died");
-	if (run->skips_for_no_vpmu && catalog_of(job->entry->image)->len)
+	if (run->skips_for_no_vpmu && entry_is_ours(job->entry))
 		return g_strdup("no PMU");
 	return unmet_condition(run, job->entry);
 }

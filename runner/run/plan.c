@@ -19,9 +19,14 @@ bool entry_expects(const struct entry *entry, const char *word)
 	return false;
 }
 
+bool entry_is_ours(const struct entry *entry)
+{
+	return catalog_of(entry->image)->len;
+}
+
 bool job_wants_pmu(const struct job *job)
 {
-	return catalog_of(job->entry->image)->len && !entry_expects(job->entry, "no-pmu");
+	return entry_is_ours(job->entry) && !entry_expects(job->entry, "no-pmu");
 }
 
 static char *mismatch(const char *key, char *const *wanted, const char *actual)

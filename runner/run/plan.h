@@ -34,6 +34,8 @@ void job_free(void *job);
 
 /* Whether the entry's test_args have expect=, and with this word unless it is NULL. */
 bool entry_expects(const struct entry *entry, const char *word);
+/* False for an image of another suite, and for a missing one. */
+bool entry_is_ours(const struct entry *entry);
 bool job_wants_pmu(const struct job *job);
 
 /* In selector.c. Dies unless each GLOB[:CASES] is well formed and matches one of the ids. */

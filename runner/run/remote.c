@@ -11,12 +11,22 @@
 #define ANSWER_LIMIT 60
 #define PANIC_GRACE 2
 #define CONSOLE_LIMIT (64 << 10)
+#define QUOTED_LIMIT 400
+#define POLL_MS 100
 #define PANIC "Kernel panic"
+
+enum channel {
+	FRAMES,
+	COMPLAINTS,
+	CONSOLE,
+	INTERRUPTION,
+	CHANNELS,
+};
 
 struct remote {
 	struct lab *lab;
 	struct log *log;
-	struct pollfd fds[4];
+	struct pollfd fds[CHANNELS];
 	GByteArray *received;
 	GString *console; /* since the last request, with the inner run's complaints */
 	double panicked_at; /* or 0 */
@@ -39,19 +49,26 @@ static void take_console(struct remote *remote, struct pollfd *channel)
 
 static void pump(struct remote *remote)
 {
-	struct pollfd *out = &remote->fds[0], *err = &remote->fds[1], *console = &remote->fds[2];
-	bool was_closed = out->fd < 0 || child_has_ended(remote->lab->emulator);
-	int ready = poll(remote->fds, G_N_ELEMENTS(remote->fds), 100);
+	struct pollfd *fds = remote->fds;
+	bool was_closed = fds[FRAMES].fd < 0 || child_has_ended(remote->lab->emulator);
+	int ready = poll(fds, CHANNELS, POLL_MS);
 
-	if (ready > 0 && out->revents && !receive_some(out->fd, remote->received))
-		out->fd = -1;
-	if (ready > 0 && err->revents)
-		take_console(remote, err);
-	if (ready > 0 && console->revents)
-		take_console(remote, console);
+	if (ready > 0 && fds[FRAMES].revents && !receive_some(fds[FRAMES].fd, remote->received))
+		fds[FRAMES].fd = -1;
+	if (ready > 0 && fds[COMPLAINTS].revents)
+		take_console(remote, &fds[COMPLAINTS]);
+	if (ready > 0 && fds[CONSOLE].revents)
+		take_console(remote, &fds[CONSOLE]);
 	if ((was_closed && !ready) ||
 	    (remote->panicked_at && seconds_now() > remote->panicked_at + PANIC_GRACE))
 		remote->is_dead = true;
+}
+
+static bool take_serial(struct remote *remote, const struct watch *watch, GBytes *payload)
+{
+	remote->guest_spoke = true;
+	return watch->on_serial(watch->context, g_bytes_get_data(payload, NULL),
+				g_bytes_get_size(payload));
 }
 
 /* Returns NULL at the deadline, at an interruption, after a flood or when the lab has died. */
@@ -62,20 +79,15 @@ static json_t *await_reply(struct remote *remote, const struct watch *watch, dou
 		enum frame_type type;
 		g_autoptr(GBytes) payload = frame_take(remote->received, &type);
 
-		if (payload && type == FRAME_REPLY)
-			return frame_json(payload) ?: json_object();
-		if (payload && watch) {
-			remote->guest_spoke = true;
-			if (!watch->on_serial(watch->context, g_bytes_get_data(payload, NULL),
-					      g_bytes_get_size(payload)) &&
-			    flooded) {
-				*flooded = true;
-				return NULL;
-			}
-		} else if (!payload) {
+		if (!payload) {
 			if (remote->is_dead || interruption() || seconds_now() > deadline)
 				return NULL;
 			pump(remote);
+		} else if (type == FRAME_REPLY) {
+			return frame_json(payload) ?: json_object();
+		} else if (watch && !take_serial(remote, watch, payload) && flooded) {
+			*flooded = true;
+			return NULL;
 		}
 	}
 }
@@ -104,10 +116,10 @@ struct remote *remote_open(const struct machine_options *machine, const char *co
 	*remote = (struct remote){
 		.lab = lab,
 		.log = console,
-		.fds = { { lab->out, POLLIN, 0 },
-			 { lab->err, POLLIN, 0 },
-			 { lab->console, POLLIN, 0 },
-			 { interruption_fd(), POLLIN, 0 } },
+		.fds = { [FRAMES] = { lab->out, POLLIN, 0 },
+			 [COMPLAINTS] = { lab->err, POLLIN, 0 },
+			 [CONSOLE] = { lab->console, POLLIN, 0 },
+			 [INTERRUPTION] = { interruption_fd(), POLLIN, 0 } },
 		.received = g_byte_array_new(),
 		.console = g_string_new(NULL),
 	};
@@ -123,8 +135,8 @@ struct remote *remote_open(const struct machine_options *machine, const char *co
 		fail(error, "the lab's kernel has no working KVM: see its console log");
 	else
 		fail(error, "the lab did not start: %s",
-		     g_strdelimit(g_strstrip(words + MAX((ssize_t)strlen(words) - 400, 0)), "\r\n",
-				  ' '));
+		     g_strdelimit(g_strstrip(words + MAX((ssize_t)strlen(words) - QUOTED_LIMIT, 0)),
+				  "\r\n", ' '));
 	remote_close(remote);
 	return NULL;
 }
