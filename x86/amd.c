@@ -1,20 +1,9 @@
 /* What only AMD has: two sets of addresses, twelve-bit event numbers, and SVM's filters. */
 #include "x86/aliases.h"
 
-#define FIRST_FAMILY_WITH_HIGH_EVENTS 0x10
-#define FIRST_ZEN_FAMILY 0x17
 #define ZEN_CONDITIONAL_BRANCHES AMD_EVENT(0x0d1, 0)
 #define ZEN_OP_CACHE_ACCESSES AMD_EVENT(0x28f, 7)
 #define HOST_AND_GUEST (SELECT_AMD_HOST_ONLY | SELECT_AMD_GUEST_ONLY)
-
-/* The real CPU's, which decides what an event number means. */
-static uint32_t real_family(void)
-{
-	uint32_t family = pmu()->family, model;
-
-	caps_host_cpu(&family, &model);
-	return family;
-}
 
 CHECK("amd.k7-aliases", SPEC, NEEDS_AMD,
       "The K7 addresses reach the same counters and selectors as the core extension's")
@@ -27,7 +16,7 @@ CHECK("amd.event-high-bits", PRACTICE, NEEDS_AMD,
 {
 	const int64_t instructions = (int64_t)mixed_loop.instructions * PASSES;
 
-	if (real_family() < FIRST_FAMILY_WITH_HIGH_EVENTS) {
+	if (!pmu()->has_high_events) {
 		skip("needs family 10h");
 		return;
 	}
@@ -51,9 +40,11 @@ CHECK("amd.high-event-overflow", PRACTICE, NEEDS_AMD | NEEDS_APIC,
 	const uint64_t select = ZEN_OP_CACHE_ACCESSES | SELECT_RINGS | SELECT_ENABLE | SELECT_INT;
 
 	skip("needs a CPU that counts event 0x28f");
-	for_each_counter_if(c, real_family() >= FIRST_ZEN_FAMILY &&
-				       count_least(c, select, RUN(empty_loop, PERIOD), 1) >=
-					       (int64_t)PERIOD / 8) {
+	if (!pmu()->has_zen_events)
+		return;
+	for_each_counter(c) {
+		if (count_least(c, select, RUN(empty_loop, PERIOD), 1) < (int64_t)PERIOD / 8)
+			continue;
 		pmi_arm(PMI_AS_VECTOR, NULL);
 		counter_write(c, -PERIOD);
 		counter_select(c, select);
@@ -71,7 +62,7 @@ CHECK("amd.conditional-branches", PRACTICE, NEEDS_AMD,
 	const int64_t conditional = 3;
 
 	skip("needs Zen");
-	for_each_counter_if(c, real_family() >= FIRST_ZEN_FAMILY && can_count(c, EVENT_BRANCHES))
+	for_each_counter_if(c, pmu()->has_zen_events && can_count(c, EVENT_BRANCHES))
 		expect_per_pass(c->name, c, ZEN_CONDITIONAL_BRANCHES | SELECT_RINGS | SELECT_ENABLE,
 				RUN(mixed_loop, PASSES), EXACTLY(conditional));
 }

@@ -2,6 +2,11 @@
 #include "lib/x86/cpu.h"
 #include "lib/x86/pmu_caps.h"
 
+#define FAMILY_K10 0x10
+#define FAMILY_BULLDOZER 0x15
+#define FAMILY_ZEN 0x17
+#define FAMILY_ZEN_3_AND_4 0x19
+
 #define BULLDOZER_CYCLE_COUNTERS 3
 #define PROBE_VALUE 0x5eed
 
@@ -56,20 +61,22 @@ static void add_global_registers(struct pmu_caps *caps, bool can_freeze)
 
 static void add_events(struct pmu_caps *caps)
 {
-	uint32_t family = caps->family, model = caps->model;
-	/* A guest can be shown any model, and only the real one decides what a code means. */
-	const bool is_known = caps_host_cpu(&family, &model) || !caps->is_virtual;
-	const bool is_zen4 = family == 0x19 && ((model >= 0x10 && model < 0x20) || model >= 0x60);
+	const uint32_t family = caps->real_family, model = caps->real_model;
+	const bool is_zen4 =
+		family == FAMILY_ZEN_3_AND_4 && ((model >= 0x10 && model < 0x20) || model >= 0x60);
 
 	caps_add_event(caps, EVENT_CYCLES, AMD_EVENT(0x76, 0));
 	caps_add_event(caps, EVENT_INSTRUCTIONS, AMD_EVENT(0xc0, 0));
 	caps_add_event(caps, EVENT_BRANCHES, AMD_EVENT(0xc2, 0));
 	caps_add_event(caps, EVENT_BRANCH_MISSES, AMD_EVENT(0xc3, 0));
-	if (is_known && (is_zen4 || family >= 0x1a))
+	if (caps->knows_real_cpu && (is_zen4 || family > FAMILY_ZEN_3_AND_4))
 		caps_add_event(caps, EVENT_REF_CYCLES, AMD_EVENT(0x120, 1));
-	for (uint32_t i = BULLDOZER_CYCLE_COUNTERS; family == 0x15 && i < caps->counter_count; i++)
+	for (uint32_t i = BULLDOZER_CYCLE_COUNTERS;
+	     family == FAMILY_BULLDOZER && i < caps->counter_count; i++)
 		caps->counters[i].barred_events = BIT(EVENT_CYCLES);
-	caps->max_cmask = family >= 0x15 ? 15 : 3;
+	caps->max_cmask = family >= FAMILY_BULLDOZER ? 15 : 3;
+	caps->has_high_events = family >= FAMILY_K10;
+	caps->has_zen_events = family >= FAMILY_ZEN;
 }
 
 void amd_discover(struct pmu_caps *caps)

@@ -167,11 +167,9 @@ static void add_bad_rdpmc_indexes(struct pmu_caps *caps, const struct enumeratio
 static bool has_overcount_erratum(const struct pmu_caps *caps)
 {
 	static const uint8_t models[] = { 0x4d, 0x5f, 0x86, 0xaf, 0xdd };
-	uint32_t family = caps->family, model = caps->model;
 
-	caps_host_cpu(&family, &model);
 	for_each_in(listed, models)
-		if (family == 6 && model == *listed)
+		if (caps->real_family == 6 && caps->real_model == *listed)
 			return true;
 	return false;
 }
@@ -203,7 +201,8 @@ void intel_discover(struct pmu_caps *caps)
 		caps->capabilities_msr = MSR_PERF_CAPABILITIES;
 		rdmsr_safe(MSR_PERF_CAPABILITIES, &caps->capabilities);
 	}
-	caps->cpuid_denies_counters = true;
+	caps->misc_enable_msr = MSR_MISC_ENABLE;
+	caps->cpuid_denies_counters = caps->reset_clears_counts = true;
 	caps->optional_features[0] = (struct optional_feature){ "no-pdcm", caps->capabilities_msr };
 	caps->optional_features[1] =
 		(struct optional_feature){ "no-full-width",

@@ -1,9 +1,6 @@
 #include "lib/x86/generic.h"
 #include "lib/cmdline.h"
 
-#define CPUID_CORE_TYPE 0x1a
-#define CPUID_7_EDX_HYBRID BIT(15)
-
 static const struct core *this_core(void)
 {
 	const struct pmu_caps *caps = pmu();
@@ -19,15 +16,11 @@ static const struct core *this_core(void)
 const char *generic_unknown_reason(void)
 {
 	const struct pmu_caps *caps = pmu();
-	uint32_t family, model;
 
-	/* A guest can be shown any model, and only the real one decides what a code means. */
-	if (caps_host_cpu(&family, &model)) {
-		if (family != caps->family || model != caps->model)
-			return "needs the host's CPU model (-cpu host)";
-	} else if (caps->is_virtual) {
+	if (!caps->knows_real_cpu)
 		return "needs host_cpu=FAMILY:MODEL to confirm the CPU model";
-	}
+	if (caps->real_family != caps->family || caps->real_model != caps->model)
+		return "needs the host's CPU model (-cpu host)";
 	return this_core() ? NULL : "no event codes are known for this CPU model";
 }
 

@@ -56,19 +56,6 @@ void caps_add_event(struct pmu_caps *caps, enum event event, uint64_t code)
 	caps->events |= BIT(event);
 }
 
-bool caps_host_cpu(uint32_t *family, uint32_t *model)
-{
-	struct span value = { 0 };
-	uint64_t host_family, host_model;
-
-	if (!cmdline_next("host_cpu", &value) ||
-	    !span_number(span_split(&value, ':'), &host_family) || !span_number(value, &host_model))
-		return false;
-	*family = host_family;
-	*model = host_model;
-	return true;
-}
-
 static enum maker maker_of(const char *vendor_id)
 {
 	static const struct {
@@ -107,6 +94,19 @@ static void identify(struct pmu_caps *caps)
 	if (caps->family == 0xf)
 		caps->family += FIELD(features.eax, 27, 20);
 	caps->is_virtual = features.ecx & CPUID_1_ECX_HYPERVISOR;
+}
+
+static void identify_real_cpu(struct pmu_caps *caps)
+{
+	struct span value = { 0 };
+	uint64_t family, model;
+	const bool is_given = cmdline_next("host_cpu", &value) &&
+			      span_number(span_split(&value, ':'), &family) &&
+			      span_number(value, &model);
+
+	caps->real_family = is_given ? family : caps->family;
+	caps->real_model = is_given ? model : caps->model;
+	caps->knows_real_cpu = is_given || !caps->is_virtual;
 }
 
 static void probe_hypervisor(struct pmu_caps *caps)
@@ -161,6 +161,7 @@ void pmu_discover(struct pmu_caps *caps)
 {
 	*caps = (struct pmu_caps){ 0 };
 	identify(caps);
+	identify_real_cpu(caps);
 	probe_hypervisor(caps);
 	if (caps->vendor == VENDOR_AMD)
 		amd_discover(caps);

@@ -77,6 +77,12 @@ struct pmu_caps {
 	enum maker maker;
 	char vendor_id[13];
 	uint32_t family, model, stepping;
+	/*
+	 * A guest can be shown any model, and only the real one decides errata and what a code
+	 * means. Where that is not known, these are the ones shown.
+	 */
+	uint32_t real_family, real_model;
+	bool knows_real_cpu;
 	/* Why there is no PMU, or NULL. */
 	const char *absence;
 	/* Intel's version, or 2 for AMD's PerfMonV2 and 0 before it. */
@@ -95,7 +101,7 @@ struct pmu_caps {
 	uint8_t max_cmask;
 
 	struct shared_register fixed_control, global_control, status_clear, status_set;
-	uint32_t status_msr, in_use_msr, capabilities_msr;
+	uint32_t status_msr, in_use_msr, capabilities_msr, misc_enable_msr;
 	uint64_t capabilities;
 	/* The global control as firmware left it. */
 	uint64_t boot_global_control;
@@ -113,9 +119,12 @@ struct pmu_caps {
 	bool cpuid_denies_counters;
 	bool reserved_bits_fault;
 	bool pmi_masks_lvtpc;
+	bool reset_clears_counts;
 	/* Status bits can be cleared only while the global enables are on. */
 	bool clear_needs_enable;
 	bool has_tsx, has_rtm;
+	/* AMD: event numbers have twelve bits from family 10h, and new meanings from Zen. */
+	bool has_high_events, has_zen_events;
 	/* Errata: VM entries add an unknown few instructions and branches. */
 	bool exits_overcount;
 	/* A VM entry is one instruction and one branch of the ring that it enters. */
@@ -141,7 +150,5 @@ void caps_add_alias(struct counter *counter, struct alias alias);
 void caps_add_event(struct pmu_caps *caps, enum event event, uint64_t code);
 /* Whether filtered= lists this event code. */
 bool caps_denies_code(uint64_t code);
-/* The host's family and model, if the runner gave them. */
-bool caps_host_cpu(uint32_t *family, uint32_t *model);
 
 #endif

@@ -27,8 +27,8 @@ static void state_read(struct pmu_state *state)
 	}
 	if (pmu()->fixed_control.msr)
 		state->fixed_control = rdmsr(pmu()->fixed_control.msr);
-	if (pmu()->vendor == VENDOR_INTEL)
-		rdmsr_safe(MSR_MISC_ENABLE, &state->misc_enable);
+	if (pmu()->misc_enable_msr)
+		rdmsr_safe(pmu()->misc_enable_msr, &state->misc_enable);
 }
 
 void state_note(void)
@@ -110,7 +110,7 @@ static void expect_state(const struct pmu_state *state, const struct pmu_state *
 		expect_bits(cpu_label("global-status", NULL), state->status & BITS(59, 0),
 			    wanted->status & BITS(59, 0));
 	}
-	if ((parts & STATE_MISC_ENABLE) && pmu()->vendor == VENDOR_INTEL)
+	if ((parts & STATE_MISC_ENABLE) && pmu()->misc_enable_msr)
 		expect_bits(cpu_label("misc-enable", NULL), state->misc_enable,
 			    wanted->misc_enable);
 }
@@ -131,10 +131,9 @@ void expect_state_of_reset(void)
 	/* Intel's manual said 0 until 2023, and now says that the general counters are enabled. */
 	if (now.enables)
 		wanted.enables = pmu()->counter_bits & low_bits(GLOBAL_FIXED_BASE);
-	/* AMD leaves the counts undefined. */
 	expect_state(&now, &wanted,
 		     STATE_SELECTORS | STATE_GLOBAL |
-			     (pmu()->vendor == VENDOR_INTEL ? STATE_COUNTS : 0));
+			     (pmu()->reset_clears_counts ? STATE_COUNTS : 0));
 }
 
 void expect_same_pmu(const struct pmu_caps *caps, const struct pmu_caps *wanted)
