@@ -82,7 +82,7 @@ CHECK("amd.host-guest-only", SPEC, NEEDS_AMD | NEEDS_SVM,
 		skip("firmware has disabled SVM");
 		return;
 	}
-	for_each_counter_if(c, is_exact(c->event)) {
+	for_each_exact_counter(c) {
 		for_each_in(mode, modes) {
 			const int64_t own = events_per_pass(&mixed_loop, c->event);
 

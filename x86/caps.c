@@ -14,15 +14,10 @@ static void expect_readable(const char *name, uint32_t msr)
 
 static void expect_holds(const char *name, uint32_t msr, uint64_t value)
 {
-	uint64_t observed;
-	fault_t fault = wrmsr_safe(msr, value);
+	uint64_t observed = 0;
+	const fault_t fault = wrmsr_safe(msr, value) ?: rdmsr_safe(msr, &observed);
 
-	if (fault == NO_FAULT)
-		fault = rdmsr_safe(msr, &observed);
-	if (fault == NO_FAULT)
-		expect_bits(name, observed, value);
-	else
-		expect_fault(name, fault, NO_FAULT);
+	expect_read(name, fault, observed, value);
 }
 
 CHECK("caps.listed", SPEC, NEEDS_PMU, "Every counter and register that CPUID lists is there")

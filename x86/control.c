@@ -89,7 +89,7 @@ static void expect_change(const char *what, const struct counter *c, uint64_t fr
 CHECK("control.change-in-place", PRACTICE, NEEDS_PMU,
       "A new event or ring filter takes effect without the counter being stopped")
 {
-	for_each_counter_if(c, is_exact(c->event)) {
+	for_each_exact_counter(c) {
 		const uint64_t ring0 = select_in(c->event, SELECT_OS),
 			       ring3 = select_in(c->event, SELECT_USR);
 
@@ -150,16 +150,13 @@ CHECK("control.independent", SPEC, NEEDS_PMU,
 	}
 }
 
-#define for_each_branch_counter(c) \
-	for_each_counter_if(c, !c->is_fixed && can_count(c, EVENT_BRANCHES))
-
 CHECK("control.invert", SPEC, NEEDS_PMU, "INV counts the cycles that CMASK would not")
 {
 	const struct run run = RUN(sparse_branches, PASSES / 4);
 
 	/* The 32 multiplications in a pass depend on one another, and take a cycle each at least.
 	 */
-	for_each_branch_counter(c)
+	for_each_general_counter_of(c, EVENT_BRANCHES)
 		expect_per_pass(c->name, c,
 				select_of(EVENT_BRANCHES) | SELECT_CMASK(1) | SELECT_INVERT, run,
 				AT_LEAST(16));
@@ -170,7 +167,7 @@ CHECK("control.edge", SPEC, NEEDS_PMU,
 {
 	const uint64_t idle_spells = SELECT_CMASK(1) | SELECT_INVERT | SELECT_EDGE;
 
-	for_each_branch_counter(c)
+	for_each_general_counter_of(c, EVENT_BRANCHES)
 		expect_per_pass(c->name, c, select_of(EVENT_BRANCHES) | idle_spells,
 				RUN(sparse_branches, PASSES / 4), EXACTLY(1));
 }

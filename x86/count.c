@@ -82,7 +82,7 @@ CHECK("count.repeatable", PRACTICE, NEEDS_PMU,
 {
 	const uint32_t windows = 12;
 
-	for_each_counter_if(c, is_exact(c->event)) {
+	for_each_exact_counter(c) {
 		const int64_t own = events_per_pass(&mixed_loop, c->event) * PASSES;
 		const struct range wanted = BETWEEN(own, own + BIT(30));
 		int64_t count = own;
@@ -106,22 +106,21 @@ static struct range count_in_company(const struct counter *c)
 			       : AT_LEAST(1);
 }
 
-/* Lowers least[] to what each counter of @set counts in a window that they all share. */
-static void count_together(uint64_t set, uint32_t passes, int64_t *least)
+/* Lowers counts[] to what each counter of @set counts in a window that they all share. */
+static void count_together(uint64_t set, uint32_t passes, int64_t *counts)
 {
 	struct selection selections[MAX_COUNTERS];
 	uint32_t count = 0;
 
-	for_each_counter_if(c, set & c->global_bit) {
+	for_each_counter_in(c, set) {
 		counter_write(c, 0);
 		selections[count++] = (struct selection){ c, select_of(event_in_company(c)) };
 	}
 	execute_counted(selections, count, RUN(mixed_loop, passes));
-	for_each_counter_if(c, set & c->global_bit) {
-		const int64_t value = (int64_t)(counter_read(c) & INT64_MAX);
+	for_each_counter_in(c, set) {
+		const uint32_t i = counter_position(c);
 
-		if (value < least[c - pmu()->counters])
-			least[c - pmu()->counters] = value;
+		counts[i] = least(counts[i], (int64_t)(counter_read(c) & INT64_MAX));
 	}
 }
 
@@ -138,8 +137,8 @@ static uint64_t miscounting_together(uint64_t set, int64_t *counts)
 		count_together(set, 1, base);
 		count_together(set, 1 + PASSES, more);
 		wrong = 0;
-		for_each_counter_if(c, set & c->global_bit) {
-			const size_t i = c - pmu()->counters;
+		for_each_counter_in(c, set) {
+			const uint32_t i = counter_position(c);
 
 			counts[i] = more[i] - base[i];
 			wrong |= in_range(counts[i], count_in_company(c)) ? 0 : c->global_bit;
@@ -178,7 +177,7 @@ CHECK("count.all-at-once", SPEC, NEEDS_PMU,
 	for_each_usable_counter(c)
 		all |= c->global_bit;
 	wrong = miscounting_together(all, counts);
-	for_each_counter_if(c, (wrong & c->global_bit) && counts[c - pmu()->counters] == 0) {
+	for_each_counter_if(c, (wrong & c->global_bit) && counts[counter_position(c)] == 0) {
 		silent |= c->global_bit;
 		held++;
 	}
@@ -187,8 +186,8 @@ CHECK("count.all-at-once", SPEC, NEEDS_PMU,
 		     cmdline_lists("nmi_watchdog", "1") ? " (nmi_watchdog=1)" : "");
 		all &= ~silent;
 	}
-	for_each_counter_if(c, all & c->global_bit)
-		expect_count(c->name, counts[c - pmu()->counters], count_in_company(c));
+	for_each_counter_in(c, all)
+		expect_count(c->name, counts[counter_position(c)], count_in_company(c));
 }
 
 CHECK("count.cmask", SPEC, NEEDS_PMU,
@@ -196,7 +195,7 @@ CHECK("count.cmask", SPEC, NEEDS_PMU,
 {
 	const struct run run = RUN(sparse_branches, PASSES / 4);
 
-	for_each_counter_if(c, !c->is_fixed && can_count(c, EVENT_BRANCHES)) {
+	for_each_general_counter_of(c, EVENT_BRANCHES) {
 		const uint64_t select = select_of(EVENT_BRANCHES);
 
 		/* A dead counter would pass the rest for the wrong reason. */

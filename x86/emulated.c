@@ -213,7 +213,7 @@ CHECK("emulated.cmask", SPEC, NEEDS_FORCED_EMULATION, "CMASK applies to an emula
 	const int64_t surcharge = exit_surcharge(EVENT_BRANCHES).max;
 
 	/* An erratum may add its events in the one cycle. */
-	for_each_counter_if(c, !c->is_fixed && can_count(c, EVENT_BRANCHES))
+	for_each_general_counter_of(c, EVENT_BRANCHES)
 		expect_per_pass(c->name, c, select_of(EVENT_BRANCHES) | SELECT_CMASK(3),
 				RUN(sparse_forced_jump, EXIT_PASSES), BETWEEN(0, surcharge >= 3));
 }

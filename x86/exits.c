@@ -1,12 +1,12 @@
 /* Whatever makes the guest leave for the hypervisor, its counts go on as if it had not. */
-#include "x86/area.h"
+#include "lib/x86/nap.h"
 #include "lib/x86/serial.h"
+#include "x86/area.h"
 
 #define IOAPIC_BASE 0xfec00000
 #define HPET_BASE 0xfed00000
 #define REP_COUNT 4
 #define HANDLER_NOPS 8
-#define LONG_SLEEP 1000000
 
 static void expect_unaffected(const char *what, struct run run, uint32_t most_exits)
 {
@@ -150,7 +150,7 @@ CHECK("exits.interrupt", SPEC, NEEDS_APIC,
 
 CHECK("exits.halt", SPEC, NEEDS_APIC, "HLT counts as one instruction, and nothing of the host's")
 {
-	sleep_ticks = SHORT_SLEEP;
+	sleep_ticks = SHORT_NAP_TICKS;
 	expect_one_interrupt(RUN(halts, 1, .before = start_timer, .after = finish_interrupt));
 }
 
@@ -171,7 +171,7 @@ static void expect_clock_stops(const struct counter *c, enum event event)
 
 CHECK("exits.halt-cycles", SPEC, NEEDS_APIC, "Cycles are not counted while the CPU is halted")
 {
-	sleep_ticks = LONG_SLEEP;
+	sleep_ticks = NAP_TICKS;
 	set_bare_handler(VECTOR_SPARE, bare_handler);
 	for_each_counter(c) {
 		if (can_count(c, EVENT_CYCLES))
@@ -185,7 +185,7 @@ CHECK("exits.halt-cycles", SPEC, NEEDS_APIC, "Cycles are not counted while the C
 static void sleep_through_time_slices(void)
 {
 	for (uint32_t i = 0; i < 3; i++)
-		apic_sleep(LONG_SLEEP / 2);
+		nap(NAP_TICKS / 2);
 }
 
 CHECK("exits.descheduled", SPEC, NEEDS_APIC,
@@ -194,11 +194,11 @@ CHECK("exits.descheduled", SPEC, NEEDS_APIC,
 	uint64_t held[MAX_COUNTERS] = { 0 };
 
 	for_each_usable_counter(c)
-		held[c - pmu()->counters] =
+		held[counter_position(c)] =
 			count_from(c, select_of(c->event), BIT(24), RUN(mixed_loop, PASSES));
 	sleep_through_time_slices();
 	for_each_usable_counter(c) {
-		const uint64_t before = held[c - pmu()->counters];
+		const uint64_t before = held[counter_position(c)];
 
 		expect_bits(label("%s/kept", c->name), counter_read(c), before);
 		execute_counted(&(struct selection){ c, select_of(c->event) }, 1,

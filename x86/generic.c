@@ -38,9 +38,7 @@ static void expect_contrast(enum generic_event event, struct run avoid, struct r
 		uint32_t tries = 0;
 
 		do {
-			const int64_t count = generic_count(c, encoding, avoid);
-
-			avoided = count < avoided ? count : avoided;
+			avoided = least(avoided, generic_count(c, encoding, avoid));
 			provoked = generic_count(c, encoding, provoke);
 		} while (!in_range(provoked, wanted_when(avoided, avoid.passes)) &&
 			 ++tries < MAX_TRIES / 4);

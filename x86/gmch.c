@@ -74,11 +74,8 @@ CHECK("gmch.start", PRACTICE, NEEDS_GMCH,
 	expect_bits("global-control", gmch_read_register(gmch, GMCH_GLOBAL_CONTROL),
 		    GMCH_GLOBAL_FIXED | GMCH_GLOBAL_GENERAL);
 	expect_bits("fixed-control", gmch_read_register(gmch, GMCH_FIXED_CONTROL), GMCH_FIXED_RUNS);
-	for (uint32_t try = 0; try < 4; try++) {
-		const int64_t clocks = clocks_in_pause(gmch, 1);
-
-		brief = clocks < brief ? clocks : brief;
-	}
+	for (uint32_t try = 0; try < 4; try++)
+		brief = least(brief, clocks_in_pause(gmch, 1));
 	expect_count("fixed/brief", brief, AT_LEAST(1));
 	expect_count("fixed/long", clocks_in_pause(gmch, 16), AT_LEAST(brief + brief / 2 + 1));
 	unit_stop(gmch, GMCH_FIXED);

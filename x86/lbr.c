@@ -101,10 +101,7 @@ static void expect_register(const char *name, uint32_t msr, uint64_t value)
 
 	for (uint32_t try = 0; try < TRIES && !fault && observed != value; try++)
 		fault = wrmsr_safe(msr, value) ?: rdmsr_safe(msr, &observed);
-	if (fault)
-		expect_fault(name, fault, NO_FAULT);
-	else
-		expect_bits(name, observed, value);
+	expect_read(name, fault, observed, value);
 }
 
 CHECK("lbr.registers", PRACTICE, NEEDS_PMU,
@@ -291,7 +288,7 @@ static void expect_freeze(const struct counter *c)
 CHECK("lbr.freeze", SPEC, NEEDS_LBR | NEEDS_FREEZE | NEEDS_APIC,
       "With freezing on, and only then, a PMI stops the LBR until software restarts it")
 {
-	for_each_counter_if(c, is_exact(c->event)) {
+	for_each_exact_counter(c) {
 		struct lbr_switch lbr_switch;
 
 		expect_freeze(c);

@@ -9,11 +9,6 @@
 /* Which half of the counters runs, and what to look at afterwards. */
 static uint32_t half, parts;
 
-static void plant_stopped_state(void)
-{
-	state_plant(0);
-}
-
 static void plant_running_state(void)
 {
 	state_plant(half_of_counters(half + this_cpu()->index));
@@ -55,7 +50,7 @@ CHECK("migration.identity", PRACTICE, NEEDS_MIGRATION,
 CHECK("migration.stopped", PRACTICE, NEEDS_MIGRATION,
       "Every bit of a stopped counter survives a live migration")
 {
-	expect_survival(plant_stopped_state, ACTION_MIGRATE, STATE_COUNTS);
+	expect_survival(state_plant_stopped, ACTION_MIGRATE, STATE_COUNTS);
 }
 
 CHECK("migration.selectors", PRACTICE, NEEDS_MIGRATION,
@@ -82,7 +77,7 @@ static void arm_overflow(void)
 	uint64_t armed = 0;
 
 	pmu_reset();
-	for_each_counter_if(c, is_exact(c->event)) {
+	for_each_exact_counter(c) {
 		armed |= c->global_bit;
 		counter_write(c, -PERIOD);
 	}
@@ -104,7 +99,7 @@ static void expect_overflow_on_time(void)
 	tally_spin(NULL, PERIOD);
 	wait_for_pmis(1);
 	expect_count(cpu_label("after", "pmi"), pmi_count(), AT_LEAST(1));
-	for_each_counter_if(c, armed & c->global_bit)
+	for_each_counter_in(c, armed)
 		expect_count(cpu_label(c->name, "wrapped"), (int64_t)counter_read(c),
 			     BETWEEN(1, INT32_MAX));
 	if (pmu()->status_msr) {

@@ -19,8 +19,8 @@ static void expect_exact_wrap(const struct counter *c, enum event event)
 
 		wait_for_overflow(c, select);
 		pmu_acknowledge(c->global_bit);
-		plain = from_zero < plain ? from_zero : plain;
-		wrapped = through_wrap < wrapped ? through_wrap : wrapped;
+		plain = least(plain, from_zero);
+		wrapped = least(wrapped, through_wrap);
 	}
 	expect_count(label("%s/%s", c->name, event_name(event)), wrapped,
 		     BETWEEN(plain, plain + CROSSING_SLACK));

@@ -12,8 +12,8 @@
 #define RECORDS 4
 #define SAMPLED_BRANCHES 4
 
-#define for_each_eligible_counter(c) for_each_counter_if(c, pebs()->counters & c->global_bit)
-#define for_each_sampling_counter(c) for_each_counter_if(c, sampling_counters() & c->global_bit)
+#define for_each_eligible_counter(c) for_each_counter_in(c, pebs()->counters)
+#define for_each_sampling_counter(c) for_each_counter_in(c, sampling_counters())
 
 static struct {
 	bool is_done;
@@ -108,7 +108,7 @@ static void list_counters(const char *what, uint64_t bits)
 	char names[MAX_COUNTERS * sizeof(pmu()->counters[0].name)];
 	size_t length = 0;
 
-	for_each_counter_if(c, bits & c->global_bit)
+	for_each_counter_in(c, bits)
 		length += text_format(names + length, sizeof(names) - length, " %s", c->name);
 	if (length)
 		info("%s:%s", what, names);

@@ -1,4 +1,5 @@
 /* The overflow interrupt: how it is delivered, when, and how often. It may be late, never early. */
+#include "lib/x86/nap.h"
 #include "x86/area.h"
 
 #define ROUNDS 10
@@ -251,7 +252,7 @@ CHECK("pmi.halt", SPEC, NEEDS_APIC,
 		interrupts_off();
 		start_with_pmi(c, PERIOD);
 		run_until_wrapped(c);
-		apic_sleep(SHORT_SLEEP);
+		nap(SHORT_NAP_TICKS);
 		wait_for_pmis(1);
 		counter_stop(c);
 		expect_count(label("%s/before", c->name), pmi_count(), EXACTLY(1));
@@ -259,7 +260,7 @@ CHECK("pmi.halt", SPEC, NEEDS_APIC,
 
 		pmi_arm(PMI_AS_VECTOR, NULL);
 		start_with_pmi(c, 2 * PERIOD);
-		apic_sleep(SHORT_SLEEP);
+		nap(SHORT_NAP_TICKS);
 		run_until_wrapped(c);
 		wait_for_pmis(1);
 		counter_stop(c);

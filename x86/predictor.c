@@ -18,14 +18,14 @@ static bool is_counting(const struct prediction *p, const struct counter *c)
 {
 	const uint64_t needed = SELECT_ENABLE | SELECT_USR;
 
-	return (p->counters[c - pmu()->counters].select & needed) == needed &&
+	return (p->counters[counter_position(c)].select & needed) == needed &&
 	       (p->enables & c->global_bit);
 }
 
 static struct range predicted_advance(const struct prediction *p, const struct counter *c,
 				      const struct workload *work, int64_t passes)
 {
-	const enum event event = p->counters[c - pmu()->counters].event;
+	const enum event event = p->counters[counter_position(c)].event;
 	struct range exits = EXACTLY(0);
 	int64_t own;
 
@@ -41,8 +41,8 @@ static struct range predicted_advance(const struct prediction *p, const struct c
 /* Compares each count with its prediction, and then adopts it, so that slack does not add up. */
 static bool counts_match(struct prediction *p, const struct workload *work, uint32_t passes)
 {
-	for_each_counter_if(c, p->touched & c->global_bit) {
-		uint64_t *count = &p->counters[c - pmu()->counters].count;
+	for_each_counter_in(c, p->touched) {
+		uint64_t *count = &p->counters[counter_position(c)].count;
 		const struct range advance = predicted_advance(p, c, work, passes);
 		const uint64_t value = counter_read(c);
 
@@ -92,7 +92,7 @@ static bool status_matches(struct prediction *p)
 static void apply(struct prediction *p, const struct step *step, const struct style *style)
 {
 	const struct counter *c = step->counter;
-	__typeof__(&p->counters[0]) state = &p->counters[c - pmu()->counters];
+	__typeof__(&p->counters[0]) state = &p->counters[counter_position(c)];
 
 	p->touched |= c->global_bit;
 	switch (step->kind) {

@@ -15,10 +15,7 @@ static void expect_reads(const char *name, const struct path *path, uint32_t ind
 	uint64_t value;
 	const fault_t fault = path->read(index, &value);
 
-	if (fault == NO_FAULT)
-		expect_bits(name, value, expected);
-	else
-		expect_fault(name, fault, NO_FAULT);
+	expect_read(name, fault, value, expected);
 }
 
 static void expect_refused(const char *name, const struct path *path, uint32_t index)
@@ -43,7 +40,7 @@ CHECK("rdpmc.matches-rdmsr", SPEC, NEEDS_PMU,
 	for_each_in(preset, presets) {
 		/* All are written first, so that reading the wrong counter shows. */
 		for_each_counter(c)
-			counter_write(c, preset->value + (c - pmu()->counters));
+			counter_write(c, preset->value + counter_position(c));
 		for_each_counter(c)
 			for_each_path(path)
 				expect_reads(label("%s/%s%s", c->name, preset->name, path->suffix),

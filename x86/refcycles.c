@@ -11,17 +11,14 @@
 
 static struct run lasting(struct run run, uint64_t ticks)
 {
-	uint64_t shortest = UINT64_MAX;
+	int64_t shortest = INT64_MAX;
 
-	/* The shortest of a few, since a cold or interrupted one would make the window too short.
-	 */
+	/* A cold or interrupted run would make the window too short. */
 	for (uint32_t try = 0; try < 4; try++) {
 		const uint64_t start = rdtsc_fenced();
-		uint64_t elapsed;
 
 		execute(run);
-		elapsed = rdtsc_fenced() - start + 1;
-		shortest = elapsed < shortest ? elapsed : shortest;
+		shortest = least(shortest, (int64_t)(rdtsc_fenced() - start + 1));
 	}
 	run.passes = run.passes * ticks / shortest + 1;
 	return run;

@@ -130,10 +130,11 @@ static void expect_user_read(const struct counter *c, const struct workload *wor
 
 	update_cr4(CR4_PCE, allowed);
 	execute(RUN(*work, 1, .in_ring3 = true, WITH_ARGUMENT((uintptr_t)&read)));
-	if (allowed && read.fault == NO_FAULT)
-		expect_bits(name, (uint64_t)read.high << 32 | read.low, counter_read(c));
+	if (allowed)
+		expect_read(name, read.fault, (uint64_t)read.high << 32 | read.low,
+			    counter_read(c));
 	else
-		expect_fault(name, read.fault, allowed ? NO_FAULT : FAULT_GP);
+		expect_fault(name, read.fault, FAULT_GP);
 }
 
 CHECK("ring.rdpmc", SPEC, NEEDS_PMU,

@@ -55,7 +55,7 @@ static bool generate(struct sequence *sequence, const struct style *style)
 	const struct counter *exact[MAX_COUNTERS], *in_play[COUNTERS_IN_PLAY];
 	uint32_t count = 0;
 
-	for_each_counter_if(c, is_exact(c->event))
+	for_each_exact_counter(c)
 		exact[count++] = c;
 	if (!count)
 		return false;

@@ -36,11 +36,6 @@ CHECK("smp.capabilities", PRACTICE, NEEDS_SMP,
 	smp_in_turn(compare_with_first_of_its_type);
 }
 
-static void plant_stopped(void)
-{
-	state_plant(0);
-}
-
 static void plant_half_running(void)
 {
 	state_plant(half_of_counters(this_cpu()->index));
@@ -55,7 +50,7 @@ static void expect_all_kept(void)
 CHECK("smp.registers", SPEC, NEEDS_SMP,
       "Writing one CPU's counters, selectors and global registers changes no other CPU's")
 {
-	smp_in_turn(plant_stopped);
+	smp_in_turn(state_plant_stopped);
 	smp_in_turn(expect_all_kept);
 	smp_at_once(pmu_reset);
 }
@@ -255,7 +250,7 @@ CHECK("smp.moved", PRACTICE, NEEDS_SMP,
 	if (!can_ask_for(ACTION_MOVE))
 		return;
 	ask_for(ACTION_MOVE);
-	smp_in_turn(plant_stopped);
+	smp_in_turn(state_plant_stopped);
 	ask_for(ACTION_MOVE);
 	smp_in_turn(expect_all_kept);
 	expect_exact_counts(move_often);

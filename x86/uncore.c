@@ -339,10 +339,7 @@ CHECK("uncore.rdpmc", SPEC, NEEDS_AMD, "RDPMC reads each fabric and L3 counter a
 		if (is_umc(unit))
 			continue;
 		taken = rdpmc_safe(uncore_rdpmc_index(unit, i), &value);
-		if (taken)
-			expect_fault(name_of(unit, i, ""), taken, NO_FAULT);
-		else
-			expect_bits(name_of(unit, i, ""), value & COUNT_MASK, mark_of(unit, i));
+		expect_read(name_of(unit, i, ""), taken, value & COUNT_MASK, mark_of(unit, i));
 	}
 }
 

@@ -60,14 +60,6 @@ void apic_start_timer(uint8_t vector, uint32_t ticks)
 	apic_write(APIC_TIMER_INITIAL, ticks);
 }
 
-void apic_sleep(uint32_t ticks)
-{
-	interrupts_off();
-	apic_start_timer(VECTOR_SPARE, ticks);
-	asm volatile("sti; hlt" : : : "memory");
-	apic_write(APIC_TIMER_INITIAL, 0);
-}
-
 void apic_init(void)
 {
 	static const enum apic_register sources[] = { APIC_LVT_TIMER, APIC_LVTPC, APIC_LVT_LINT0,

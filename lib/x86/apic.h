@@ -7,8 +7,6 @@
 
 #define MSR_APIC_BASE 0x1b
 #define PIC_MASK_PORT 0x21
-/* Ticks of the APIC timer. */
-#define SHORT_SLEEP 20000
 
 enum apic_mode {
 	APIC_ABSENT,
@@ -50,7 +48,5 @@ void apic_interrupt_self(uint8_t vector);
 void apic_send(uint32_t id, uint32_t command);
 /* One shot, in undivided ticks of the APIC's clock. */
 void apic_start_timer(uint8_t vector, uint32_t ticks);
-/* Halts until an interrupt comes, at the latest after that many ticks. Leaves interrupts on. */
-void apic_sleep(uint32_t ticks);
 
 #endif

@@ -100,6 +100,8 @@ void forget_msr_faults(void);
 
 const char *fault_name(fault_t fault);
 bool expect_fault(const char *name, fault_t observed, fault_t expected);
+/* One case: an access that took no @fault, and gave the @expected value. */
+bool expect_read(const char *name, fault_t fault, uint64_t observed, uint64_t expected);
 
 /* MFENCE orders it on AMD, and LFENCE on Intel. */
 static inline uint64_t rdtsc_fenced(void)

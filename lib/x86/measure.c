@@ -72,11 +72,6 @@ uint64_t count_from(const struct counter *c, uint64_t select, uint64_t preset, s
 	return counter_read(c);
 }
 
-static int64_t least(int64_t a, int64_t b)
-{
-	return a < b ? a : b;
-}
-
 int64_t count_least(const struct counter *c, uint64_t select, struct run run, uint32_t tries)
 {
 	int64_t count = INT64_MAX;

@@ -36,6 +36,11 @@ struct selection {
 	uint64_t select;
 };
 
+static inline int64_t least(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
 /* Runs it, and leaves the counters as they are. */
 void execute(struct run run);
 /* Starts these counters, runs it and stops them. The counts are not cleared first. */

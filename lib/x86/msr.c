@@ -23,6 +23,11 @@ bool expect_fault(const char *name, fault_t observed, fault_t expected)
 	return expect_that(name, observed == expected, fault_name(expected), fault_name(observed));
 }
 
+bool expect_read(const char *name, fault_t fault, uint64_t observed, uint64_t expected)
+{
+	return fault ? expect_fault(name, fault, NO_FAULT) : expect_bits(name, observed, expected);
+}
+
 void forget_msr_faults(void)
 {
 	reported_count = 0;

@@ -7,8 +7,9 @@
 
 /* In ticks of the APIC's clock: a millisecond under KVM, and tens of them on real CPUs. */
 #define NAP_TICKS 1000000
+#define SHORT_NAP_TICKS 20000
 
-/* Halts until any interrupt comes, for at most @ticks. */
+/* Halts until any interrupt comes, for at most @ticks. Leaves interrupts on. */
 void nap(uint32_t ticks);
 /* Takes longer and longer naps until it has happened. False if that takes more than @naps. */
 bool nap_until(bool (*has_happened)(void), uint32_t naps);

@@ -58,8 +58,8 @@ void counter_reset(const struct counter *c)
 
 const struct counter *another_counter(enum event event, const struct counter *other)
 {
-	for_each_general_counter(c)
-		if (c != other && can_count(c, event))
+	for_each_general_counter_of(c, event)
+		if (c != other)
 			return c;
 	return NULL;
 }

@@ -14,8 +14,13 @@
 		} else
 #define for_each_general_counter(c) for_each_counter_if(c, !c->is_fixed)
 #define for_each_counter_of(c, event) for_each_counter_if(c, can_count(c, event))
-/* Those with a c->event. */
+#define for_each_general_counter_of(c, event) \
+	for_each_counter_if(c, !c->is_fixed && can_count(c, event))
+/* By their bits in the global registers. */
+#define for_each_counter_in(c, bits) for_each_counter_if(c, c->global_bit & (bits))
+/* Those with a c->event, and those whose c->event is counted exactly. */
 #define for_each_usable_counter(c) for_each_counter_if(c, c->event != EVENT_NONE)
+#define for_each_exact_counter(c) for_each_counter_if(c, is_exact(c->event))
 #define for_each_alias(a, c) \
 	for (const struct alias *a = (c)->aliases; a < (c)->aliases + (c)->alias_count; a++)
 /* The two events that every CPU counts exactly. */

@@ -88,6 +88,11 @@ void state_plant(uint64_t running)
 	state_note();
 }
 
+void state_plant_stopped(void)
+{
+	state_plant(0);
+}
+
 static void expect_state(const struct pmu_state *state, const struct pmu_state *wanted,
 			 uint32_t parts)
 {

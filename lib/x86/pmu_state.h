@@ -32,6 +32,7 @@ uint64_t half_of_counters(uint32_t which);
  * overflow, and notes the result. The @running counters count ring 3, so in ring 0 they hold.
  */
 void state_plant(uint64_t running);
+void state_plant_stopped(void);
 void state_note(void);
 /* These @parts must be as they were noted. */
 void expect_state_kept(uint32_t parts);

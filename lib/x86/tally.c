@@ -5,9 +5,6 @@
 /* A long spin meets interrupts of the host's, but not one in this many events. */
 #define EVENTS_PER_STRAY 1024
 
-#define for_each_tallied_counter(c) \
-	for_each_counter_if(c, this_cpu()->tally.counters & c->global_bit)
-
 static const uint32_t never;
 
 void tally_spin(const volatile uint32_t *flag, uint32_t most_passes)
@@ -16,10 +13,10 @@ void tally_spin(const volatile uint32_t *flag, uint32_t most_passes)
 	struct spin spin = { flag ?: &never, 1, 0 };
 	uint64_t before[MAX_COUNTERS] = { 0 };
 
-	for_each_tallied_counter(c)
+	for_each_counter_in(c, tally->counters)
 		before[counter_position(c)] = counter_read(c);
 	execute(SPIN(&spin, most_passes, .in_ring3 = true));
-	for_each_tallied_counter(c)
+	for_each_counter_in(c, tally->counters)
 		tally->counted[counter_position(c)] =
 			(int64_t)((counter_read(c) - before[counter_position(c)]) & c->mask);
 	tally->passes = spin.passes;
@@ -30,7 +27,7 @@ void tally_start(uint64_t counters, uint64_t flags)
 	struct tally *tally = &this_cpu()->tally;
 
 	tally->counters = counters;
-	for_each_tallied_counter(c)
+	for_each_counter_in(c, tally->counters)
 		counter_select(c, select_in(c->event, SELECT_USR) | flags);
 	for (uint32_t try = 0; counters && try < CALIBRATION_TRIES; try++) {
 		tally_spin(NULL, 1);
@@ -73,7 +70,7 @@ void expect_tally(const char *what)
 {
 	const struct tally *tally = &this_cpu()->tally;
 
-	for_each_tallied_counter(c)
+	for_each_counter_in(c, tally->counters)
 		expect_count(cpu_label(c->name, what), tally->counted[counter_position(c)],
 			     wanted_count(tally, c->event, counter_position(c)));
 }
