@@ -1,5 +1,4 @@
-/* Strings for a kernel with no C library. The names differ from libc's so that a host can test
- * them. */
+/* Strings for a kernel with no C library. The names are not libc's, so a host can test them. */
 #ifndef LIB_TEXT_H
 #define LIB_TEXT_H
 

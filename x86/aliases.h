@@ -3,8 +3,7 @@
 
 #include "x86/area.h"
 
-/* Programming and reading a counter through aliases of this kind must be as good as the usual way.
- */
+/* A counter must work through aliases of this kind, and its other addresses must agree. */
 void expect_aliases_work(enum alias_kind kind);
 
 #endif

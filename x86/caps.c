@@ -1,4 +1,5 @@
 /* What the PMU says about itself must be true, and must agree with itself. */
+#include "lib/x86/pebs_regs.h"
 #include "x86/area.h"
 
 #define MIN_WIDTH 32
@@ -74,7 +75,8 @@ CHECK("caps.capabilities", SPEC, NEEDS_PDCM,
 		expect_bits("metrics-need-slots", pmu()->counter_bits & GLOBAL_FIXED(3),
 			    GLOBAL_FIXED(3));
 	if (capabilities & CAPABILITY_PEBS_BASELINE)
-		expect_count("baseline-needs-format-4", FIELD(capabilities, 11, 8), AT_LEAST(4));
+		expect_count("baseline-needs-format-4", PEBS_FORMAT_OF(capabilities),
+			     AT_LEAST(PEBS_FORMAT_GROUPS));
 }
 
 CHECK("caps.misc-enable", SPEC, NEEDS_INTEL,

@@ -154,8 +154,7 @@ CHECK("control.invert", SPEC, NEEDS_PMU, "INV counts the cycles that CMASK would
 {
 	const struct run run = RUN(sparse_branches, PASSES / 4);
 
-	/* The 32 multiplications in a pass depend on one another, and take a cycle each at least.
-	 */
+	/* The 32 multiplications in a pass are a chain, and each takes a cycle at least. */
 	for_each_general_counter_of(c, EVENT_BRANCHES)
 		expect_per_pass(c->name, c,
 				select_of(EVENT_BRANCHES) | SELECT_CMASK(1) | SELECT_INVERT, run,

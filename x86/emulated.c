@@ -2,7 +2,6 @@
 #include "x86/area.h"
 
 #define BURST 32
-#define MSR_LSTAR 0xc0000082
 
 static void expect_emulated(const struct workload *work, enum event event, const char *suffix)
 {
@@ -232,8 +231,7 @@ static void expect_uncounted(const struct workload *faulting)
 	const struct counter *branches = another_counter(EVENT_BRANCHES, NULL);
 	int64_t allowed = exit_surcharge(EVENT_INSTRUCTIONS).max * EXIT_PASSES;
 
-	/* If an injected fault costs this CPU more than its own, the branch counter shows it too.
-	 */
+	/* If an injected fault costs this CPU more than its own, branches show it too. */
 	if (branches) {
 		const int64_t extra = count_difference(branches, select_of(EVENT_BRANCHES), native,
 						       emulated, BETWEEN(INT64_MIN, allowed));

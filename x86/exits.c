@@ -71,14 +71,14 @@ CHECK("exits.msr", SPEC, NEEDS_PMU, "RDMSR, WRMSR and RDPMC count as one instruc
 		expect_unaffected("wrmsr-acknowledge", AT(wrmsr_loop, pmu()->status_clear.msr), 1);
 }
 
+/* clang-format off */
 WORKLOAD(forced_rep, "forced", 4, 0,
-	 "mov " DI ", " BX "; mov $" STRING(REP_COUNT) ", %ecx;" FORCED "rep stosb; mov " BX
-						       ", " DI);
-WORKLOAD(
-	rep_port, "port", 6, 0,
-	"mov %esi, %ebx; mov " DI ", %" STRING(REG(si)) "; mov $" STRING(
-		SERIAL_SCRATCH_PORT) ", %edx\n"
-				     "mov $" STRING(REP_COUNT) ", %ecx; rep outsb; mov %ebx, %esi");
+	 "mov " DI ", " BX "; mov $" STRING(REP_COUNT) ", %ecx\n"
+	 FORCED "rep stosb; mov " BX ", " DI);
+WORKLOAD(rep_port, "port", 6, 0,
+	 "mov %esi, %ebx; mov " DI ", " SI "; mov $" STRING(SERIAL_SCRATCH_PORT) ", %edx\n"
+	 "mov $" STRING(REP_COUNT) ", %ecx; rep outsb; mov %ebx, %esi");
+/* clang-format on */
 
 CHECK("exits.rep", SPEC, NEEDS_PMU,
       "A REP instruction counts once, however many of its iterations exit")
@@ -218,7 +218,7 @@ CHECK("exits.fault", SPEC, NEEDS_PMU, "A fault adds its handler's events and onl
 {
 	static const struct workload *const faults[] = { &divide_error, &invalid_opcode };
 
-	set_bare_handler(0, resume_at_bx);
+	set_bare_handler(VECTOR_DE, resume_at_bx);
 	set_bare_handler(VECTOR_UD, resume_at_bx);
 	for_each_exact_event(event)
 		for_each_counter_of(c, event)

@@ -9,8 +9,8 @@
 #include "x86/area.h"
 
 #define TRIES 8
-#define KINDS BITS(8, 2)
-#define NOT_CALLS_OR_RETURNS (KINDS & ~(LBR_SKIP_CALL | LBR_SKIP_CALL_INDIRECT | LBR_SKIP_RETURN))
+#define NOT_CALLS_OR_RETURNS \
+	(LBR_SKIP_KINDS & ~(LBR_SKIP_CALL | LBR_SKIP_CALL_INDIRECT | LBR_SKIP_RETURN))
 /* A hypervisor that tidies up when the vCPU is scheduled in has had its chance after these. */
 #define TIME_SLICES 3
 
@@ -18,6 +18,7 @@ static const struct {
 	const char *name;
 	enum arch_lbr_type type;
 } kinds[] = {
+	/* By the numbers of their LBR_SKIP_* bits. */
 	[2] = { "conditional", ARCH_LBR_TYPE_CONDITIONAL },
 	{ "call", ARCH_LBR_TYPE_CALL },
 	{ "indirect-call", ARCH_LBR_TYPE_CALL_INDIRECT },
@@ -210,11 +211,11 @@ CHECK("lbr.ring-filter", SPEC, NEEDS_LBR, "The filter keeps or drops the branche
 CHECK("lbr.kind-filter", SPEC, NEEDS_LBR, "The filter keeps or drops each kind of branch alone")
 {
 	skip("this LBR has no dependable filter for kinds");
-	for_each_bit(kind, lbr()->filters & KINDS) {
+	for_each_bit(kind, lbr()->filters & LBR_SKIP_KINDS) {
 		struct difference difference = try_path(every_kind_path(), BIT(kind));
 
 		expect_none(difference, label("without/%s", kinds[kind].name));
-		difference = try_path(every_kind_path(), KINDS & ~BIT(kind));
+		difference = try_path(every_kind_path(), LBR_SKIP_KINDS & ~BIT(kind));
 		expect_none(difference, label("only/%s", kinds[kind].name));
 	}
 	lbr_reset();
@@ -328,7 +329,7 @@ CHECK("lbr.retained", PRACTICE, NEEDS_LBR | NEEDS_APIC,
 }
 
 WORKLOAD(lbr_port_read, "port", 2, 0, "mov $" STRING(SERIAL_SCRATCH_PORT) ", %edx; in %dx, %al");
-WORKLOAD(lbr_msr_read, "msr", 2, 0, "mov $0x1b, %ecx; rdmsr");
+WORKLOAD(lbr_msr_read, "msr", 2, 0, "mov $" STRING(MSR_APIC_BASE) ", %ecx; rdmsr");
 WORKLOAD(lbr_halt, "hlt", 2, 0, "sti; hlt");
 ASM_ROUTINE(return_at_once, IRET);
 

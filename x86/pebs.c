@@ -230,7 +230,7 @@ CHECK("pebs.counter", SPEC, NEEDS_PEBS,
 		uint64_t named = 0;
 
 		for (uint32_t i = 0; i < count; i++)
-			named |= pebs_record(i).counters & (GLOBAL_METRICS - 1);
+			named |= pebs_record(i).counters & STATUS_OVERFLOWS;
 		expect_bits(c->name, named, c->global_bit);
 	}
 }

@@ -137,8 +137,7 @@ bool sequence_matches(const struct sequence *sequence, struct mismatch *mismatch
 		if (!(step->kind == STEP_RUN ? run_matches(&p, step->work, step->number)
 					     : counts_match(&p, NULL, 0)) ||
 		    !status_matches(&p)) {
-			/* An overflow may still be on its way, and must not land in the next try.
-			 */
+			/* A late overflow must not land in the next try. */
 			pmu_set_enables(0);
 			if (p.touched)
 				wait_out_skid();

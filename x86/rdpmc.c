@@ -54,6 +54,7 @@ CHECK("rdpmc.running", SPEC, NEEDS_PMU, "RDPMC of a running counter is up to dat
 		uint64_t before, middle, after;
 
 		counter_select(c, select_of(c->event));
+		/* A hypervisor that caches the value now has one to go stale. */
 		rdpmc_safe(c->rdpmc_index, &middle);
 		execute(RUN(mixed_loop, PASSES));
 		before = counter_read(c);
@@ -62,8 +63,7 @@ CHECK("rdpmc.running", SPEC, NEEDS_PMU, "RDPMC of a running counter is up to dat
 		execute(RUN(mixed_loop, PASSES));
 		after = counter_read(c);
 		counter_stop(c);
-		/* RDPMC does not serialise, but the work on either side is far longer than it can
-		 * stray. */
+		/* RDPMC does not serialise, but cannot stray past the work on either side. */
 		if (after > before)
 			expect_count(c->name, (int64_t)(middle - before),
 				     BETWEEN(1, (int64_t)(after - before) - 1));

@@ -90,8 +90,7 @@ CHECK("ring.emulated", SPEC, NEEDS_PMU,
 }
 
 ASM_ROUTINE(ring0_service, REPEAT(HANDLER_NOPS, "nop") IRET);
-WORKLOAD(calls_ring0, "int", 1, 1, "int $0x90");
-_Static_assert(VECTOR_SPARE == 0x90, "calls_ring0 names it");
+WORKLOAD(calls_ring0, "int", 1, 1, "int $" STRING(VECTOR_SPARE));
 
 CHECK("ring.crossings", SPEC, NEEDS_PMU,
       "Across many changes of ring, each ring is charged with its own work")
@@ -115,10 +114,12 @@ struct user_read {
 	uint32_t index, fault, low, high;
 };
 
-#define USER_READ(instruction)                                                              \
-	"mov " DI ", " BX "; mov (" BX                                                      \
-	"), %ecx; xor %edi, %edi\n" TRY(instruction) "mov %edi, 4(" BX "); mov %eax, 8(" BX \
-						     "); mov %edx, 12(" BX ")"
+/* clang-format off */
+#define USER_READ(instruction) \
+	"mov " DI ", " BX "; mov (" BX "), %ecx; xor %edi, %edi\n" \
+	TRY(instruction) \
+	"mov %edi, 4(" BX "); mov %eax, 8(" BX "); mov %edx, 12(" BX ")"
+/* clang-format on */
 
 WORKLOAD(user_rdpmc, "native", 7, 0, USER_READ("rdpmc"));
 WORKLOAD(user_forced_rdpmc, "forced", 7, 0, USER_READ(FORCED "rdpmc"));

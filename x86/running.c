@@ -18,8 +18,7 @@ static const char *case_name(const struct counter *c, enum event event)
 	return label("%s/%s", c->name, event_name(event));
 }
 
-/* Leaves the counter running, LONG_RUN events on. Returns the passes that took, or 0 if it is dead.
- */
+/* Leaves the counter running, LONG_RUN events on. Returns the passes, or 0 if it is dead. */
 static uint32_t start_long_run(const struct counter *c, enum event event, uint64_t flags)
 {
 	uint32_t passes = 0;
@@ -63,8 +62,7 @@ CHECK("running.write", PRACTICE, NEEDS_PMU,
 		for_each_alias(a, c) {
 			const int64_t own =
 				is_exact(event) ? events_per_pass(&mixed_loop, event) * PASSES : 1;
-			/* What was counted before the write must be gone, so it is kept distinct.
-			 */
+			/* More than comes after the write, so that it shows if it survives. */
 			const int64_t before = events_per_pass(&empty_loop, event) * 4 * PERIOD;
 			const struct range wanted =
 				BETWEEN(own, is_exact(event) ? before - 1 : (int64_t)BIT(29));

@@ -20,7 +20,7 @@ static uint32_t below(uint32_t limit)
 
 static struct step random_step(const struct counter *c, const struct style *style)
 {
-	const uint32_t roll = below(16);
+	const uint32_t roll = below(16); /* the thresholds weight the kinds of step */
 
 	if (roll < 4) {
 		const enum event other = below(2) ? EVENT_BRANCHES : EVENT_INSTRUCTIONS;
@@ -34,8 +34,7 @@ static struct step random_step(const struct counter *c, const struct style *styl
 		const int32_t values[] = { 0, 1 + (int32_t)below(1 << 30),
 					   -(int32_t)(PERIOD / 2 + below(PERIOD)) };
 
-		/* Host perf cannot see a wrap one event after an exit, so those runs keep clear of
-		 * it. */
+		/* Runs with exits never wrap: host perf cannot see a wrap just after one. */
 		return (struct step){ STEP_WRITE, c,
 				      .number = values[below(style->emulates ? 2 : 3)] };
 	}

@@ -31,7 +31,7 @@ CHECK("tsx.outside", SPEC, NEEDS_TSX,
 				EXACTLY(0));
 		if (c->index != IN_TXCP_COUNTER)
 			continue;
-		/* Host perf refuses a checkpointed event with a short period, so start from one. */
+		/* Host perf refuses a checkpointed event with a short period, so use a long one. */
 		expect_count(
 			label("%s/in-txcp", c->name),
 			(int64_t)(count_from(c, select | SELECT_IN_TXCP, -BIT(24), run) + BIT(24)) &

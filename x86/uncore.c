@@ -13,6 +13,7 @@
 #define MOST_CHANNELS 32
 /* And over at most this many nodes. */
 #define MOST_NODES 4
+#define EVENT_AND_UMASK_BITS (BITS(15, 0) | BITS(27, 24) | BITS(37, 32))
 #define COUNT_MASK low_bits(UNCORE_WIDTH)
 
 WORKLOAD(read_lines, "read-lines", 5, 0,
@@ -121,7 +122,6 @@ CHECK("uncore.registers", PRACTICE, NEEDS_AMD,
 
 	find_units(NULL);
 	for_each_uncore_counter(unit, i) {
-		const uint64_t known_bits = BITS(15, 0) | BITS(27, 24) | BITS(37, 32);
 		const uint64_t event = is_umc(unit) ? UMC_EVENT_CAS | (UMC_READS << i % 2)
 						    : unit->events[i % (unit->event_count ?: 1)];
 
@@ -133,8 +133,8 @@ CHECK("uncore.registers", PRACTICE, NEEDS_AMD,
 		unit_start(unit, i, event, 0);
 		expect_bits(name_of(unit, i, "control"),
 			    rdmsr(uncore_control_msr(unit, i)) &
-				    (known_bits | uncore_enable_bit(unit)),
-			    (event & known_bits) | uncore_enable_bit(unit));
+				    (EVENT_AND_UMASK_BITS | uncore_enable_bit(unit)),
+			    (event & EVENT_AND_UMASK_BITS) | uncore_enable_bit(unit));
 		unit_stop(unit, i);
 	}
 }
@@ -186,8 +186,10 @@ static void expect_umcs_see(const char *what, uint64_t event, struct run run)
 				unit_start(unit, i, event, 0);
 		execute(run);
 		for_each_unit(unit, &units) {
-			unit_stop(unit, i < unit->counter_count ? i : 0);
-			total += is_umc(unit) ? (int64_t)unit_read(unit, i) : 0;
+			if (!is_umc(unit))
+				continue;
+			unit_stop(unit, i);
+			total += (int64_t)unit_read(unit, i);
 		}
 		expect_count(label("umc/%u/%s", i, what), total, AT_LEAST(LINES / MOST_NODES));
 	}

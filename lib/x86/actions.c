@@ -6,7 +6,7 @@
 #include "lib/x86/smp.h"
 #include "lib/x86/spare_memory.h"
 
-#define HIBERNATED 0x6b63656863756d70
+#define HIBERNATED 0x6b63656863756d70 /* "pmucheck" */
 
 /* A reset loads the image afresh, but leaves the memory beyond it alone. */
 struct hibernation {
@@ -14,7 +14,7 @@ struct hibernation {
 	char data[];
 };
 
-static void *continuation[5];
+static void *continuation[5]; /* the size that __builtin_setjmp() takes */
 
 static struct hibernation *hibernation(void)
 {

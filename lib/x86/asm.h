@@ -22,6 +22,7 @@
 #define BX "%" STRING(REG(bx))
 #define CX "%" STRING(REG(cx))
 #define DX "%" STRING(REG(dx))
+#define SI "%" STRING(REG(si))
 #define DI "%" STRING(REG(di))
 #define BP "%" STRING(REG(bp))
 #define SP "%" STRING(REG(sp))
@@ -32,6 +33,17 @@
 #define USER_CS 0x1b
 #define USER_DS 0x23
 #define TSS_SELECTOR 0x28
+
+#define VECTOR_DE 0
+#define VECTOR_NMI 2
+#define VECTOR_UD 6
+#define VECTOR_GP 13
+#define FIRST_INTERRUPT_VECTOR 32
+#define VECTOR_LEAVE_RING3 0x80
+#define VECTOR_SPARE 0x90 /* for a check to use as it likes */
+#define VECTOR_WAKE 0xa0 /* only ends a HLT */
+#define VECTOR_PMI 0xe0
+#define VECTOR_SPURIOUS 0xff
 
 /* Each CPU has one aligned block: struct cpu at the bottom, and its stack from the top. */
 #define CPU_BLOCK_SIZE 0x10000

@@ -42,8 +42,7 @@ static struct enumeration enumerate(struct pmu_caps *caps)
 		found.any_thread_is_unspecified = leaf.edx & CPUID_A_EDX_NO_ANY_THREAD;
 		found.has_any_thread = !found.any_thread_is_unspecified;
 	}
-	/* The first Core 2 steppings have three 40-bit fixed counters, and say that they have none.
-	 */
+	/* The first Core 2 steppings have three 40-bit fixed counters, and report none. */
 	if (caps->version == 2 && caps->maker == MAKER_INTEL && caps->family == 6 &&
 	    caps->model == 0xf && !caps->is_virtual) {
 		found.fixed = low_bits(3);

@@ -57,8 +57,7 @@ void zhaoxin_discover(struct pmu_caps *caps)
 		caps_add_event(caps, EVENT_BRANCHES, row->branches);
 		caps_add_event(caps, EVENT_BRANCH_MISSES, row->branch_misses);
 	}
-	/* Fixed counter 2 counts bus cycles, of which the rules for reference cycles do not hold.
-	 */
+	/* Fixed counter 2 counts bus cycles, which do not follow the rules for reference cycles. */
 	for (uint32_t i = caps->general_count; i < caps->counter_count; i++)
 		caps->counters[i].events &= caps->events;
 }

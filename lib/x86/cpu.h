@@ -7,13 +7,10 @@
 #include "lib/bits.h"
 #include "lib/x86/asm.h"
 
-#define VECTOR_NMI 2
-#define VECTOR_UD 6
-#define VECTOR_GP 13
-
 #define CR4_PCE BIT(8)
 #define MSR_EFER 0xc0000080
 #define MSR_STAR 0xc0000081
+#define MSR_LSTAR 0xc0000082
 #define EFER_SYSCALL BIT(0)
 #define EFER_SVME BIT(12)
 

@@ -18,7 +18,7 @@ interrupt_stubs:
 	.set vector, 0
 	.rept 256
 	.balign INTERRUPT_STUB_SIZE
-	.if vector >= 32 || !((VECTORS_WITH_ERROR_CODE >> (vector & 31)) & 1)
+	.if vector >= FIRST_INTERRUPT_VECTOR || !((VECTORS_WITH_ERROR_CODE >> (vector & 31)) & 1)
 	push $0
 	.endif
 	push $vector

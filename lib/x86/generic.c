@@ -6,8 +6,7 @@ static const struct core *this_core(void)
 	const struct pmu_caps *caps = pmu();
 	enum core_type type = FIELD(cpuid(CPUID_CORE_TYPE, 0).eax, 31, 24);
 
-	/* A hybrid model sold with performance cores alone. A guest cannot tell that from hiding.
-	 */
+	/* Some hybrid models come with performance cores alone. A hypervisor may be hiding it. */
 	if (!type && !caps->is_virtual && !(cpuid(7, 0).edx & CPUID_7_EDX_HYBRID))
 		type = CORE_TYPE_PERFORMANCE;
 	return core_find(caps->maker, caps->family, caps->model, type);

@@ -120,7 +120,7 @@ void handle_interrupt(struct frame *frame)
 
 	if (vector == VECTOR_NMI || vector == VECTOR_PMI) {
 		pmi_handle(vector == VECTOR_NMI);
-	} else if (vector >= 32) {
+	} else if (vector >= FIRST_INTERRUPT_VECTOR) {
 		/* Firmware may have left a device talking; that is no business of the PMU's. */
 		if (vector != VECTOR_SPURIOUS)
 			apic_end_interrupt();

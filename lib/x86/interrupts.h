@@ -4,14 +4,6 @@
 
 #include "lib/x86/cpu.h"
 
-enum vector {
-	VECTOR_LEAVE_RING3 = 0x80,
-	VECTOR_SPARE = 0x90, /* for a check to use as it likes */
-	VECTOR_WAKE = 0xa0, /* only ends a HLT */
-	VECTOR_PMI = 0xe0,
-	VECTOR_SPURIOUS = 0xff,
-};
-
 /* As entry.S pushes it. */
 struct frame {
 	uintptr_t ax, cx, dx, bx, bp, si, di;

@@ -2,8 +2,6 @@
 #include "lib/x86/pmu.h"
 #include "lib/x86/small_cores.h"
 
-#define RING_FILTERS (LBR_SKIP_RING0 | LBR_SKIP_RING3)
-#define KIND_FILTERS BITS(8, 2)
 #define LBR_FORMAT_CYCLES 6
 
 extern const char image_start[], checks_start[];
@@ -24,8 +22,8 @@ static void discover_architectural(void)
 		.info_msr = MSR_ARCH_LBR_INFO,
 		.stride = 1,
 		.enable = ARCH_LBR_ENABLE,
-		.filters = (leaf.ebx & CPUID_1C_EBX_RING_FILTER ? RING_FILTERS : 0) |
-			   (leaf.ebx & CPUID_1C_EBX_KIND_FILTER ? KIND_FILTERS : 0) |
+		.filters = (leaf.ebx & CPUID_1C_EBX_RING_FILTER ? LBR_SKIP_RINGS : 0) |
+			   (leaf.ebx & CPUID_1C_EBX_KIND_FILTER ? LBR_SKIP_KINDS : 0) |
 			   (leaf.ebx & CPUID_1C_EBX_CALL_STACK ? LBR_SELECT_CALL_STACK : 0),
 		.is_architectural = true,
 		.has_types = leaf.ecx & CPUID_1C_ECX_TYPE,
@@ -59,7 +57,7 @@ static void discover_legacy(uint32_t format)
 	/* On Nehalem and Silvermont, an erratum ties the filters for some kinds to others. */
 	if (caps.select_msr)
 		caps.filters =
-			RING_FILTERS | (is_recent ? KIND_FILTERS | LBR_SELECT_CALL_STACK : 0);
+			LBR_SKIP_RINGS | (is_recent ? LBR_SKIP_KINDS | LBR_SELECT_CALL_STACK : 0);
 	if (format == LBR_FORMAT_FLAGS || format == LBR_FORMAT_CYCLES)
 		caps.from_flags = LBR_MISPREDICTED;
 	if (format == LBR_FORMAT_TSX_FLAGS)
@@ -80,7 +78,7 @@ static void discover_amd(struct cpuid leaf)
 		.enable = AMD_LBR_ENABLE,
 		.from_flags = ~AMD_LBR_ADDRESS,
 		.to_flags = ~AMD_LBR_ADDRESS,
-		.filters = RING_FILTERS | KIND_FILTERS,
+		.filters = LBR_SKIP_RINGS | LBR_SKIP_KINDS,
 		.has_wrong_path_records = true,
 	};
 	rdmsr_safe(caps.control_msr, &caps.other_controls);

@@ -3,6 +3,7 @@
 
 #define LINK_BYTES 8
 
+/* The numbers of the LBR_SKIP_* bits, in a form that the assembler takes. */
 #define CONDITIONAL 2
 #define CALL 3
 #define CALL_INDIRECT 4
@@ -81,8 +82,7 @@ ASM_ROUTINE(nested_calls_code,
 	"21: nop; ret\n"
 	TABLE(open_calls, BRANCH(1b, 2b, CALL) BRANCH(3b, 4b, CALL_INDIRECT) BRANCH(5b, 6b, CALL)));
 
-#define SYSTEM_CALL "int $0x90\n"
-_Static_assert(VECTOR_SPARE == 0x90, "see SYSTEM_CALL");
+#define SYSTEM_CALL "int $" STRING(VECTOR_SPARE) "\n"
 ASM_ROUTINE(write_msr_handler, TRY("wrmsr") IRET);
 
 DECLARE_TABLE(ring_jumps);

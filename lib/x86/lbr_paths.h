@@ -1,5 +1,4 @@
-/* Code whose every taken branch is known, from the write that starts the LBR to the one that stops
- * it. */
+/* Code whose every taken branch is known, between the writes that start and stop the LBR. */
 #ifndef LIB_X86_LBR_PATHS_H
 #define LIB_X86_LBR_PATHS_H
 

@@ -18,7 +18,7 @@ static bool is_advertised(uint32_t format, enum small_core core)
 	       rdmsr_safe(MSR_MISC_ENABLE, &misc_enable) == NO_FAULT &&
 	       !(misc_enable & MISC_ENABLE_NO_PEBS) &&
 	       (format || ((core == CORE_2 || core == CORE_BONNELL) && !pmu()->is_virtual)) &&
-	       format != 0xf; /* architectural PEBS, which has no debug store */
+	       format != PEBS_FORMAT_ARCHITECTURAL;
 }
 
 static void discover(void)
@@ -95,7 +95,9 @@ uint32_t pebs_record_size(void)
 
 static uint32_t reload_slot(const struct counter *c)
 {
-	return c->index + (!c->is_fixed ? 0 : caps.format >= PEBS_FORMAT_32_RELOADS ? 32 : 8);
+	const uint32_t first_fixed = caps.format >= PEBS_FORMAT_32_RELOADS ? 32 : 8;
+
+	return c->is_fixed ? first_fixed + c->index : c->index;
 }
 
 static void prepare_store(void)

@@ -19,6 +19,7 @@
 #define PEBS_FORMAT_TSC 3
 #define PEBS_FORMAT_GROUPS 4
 #define PEBS_FORMAT_32_RELOADS 5
+#define PEBS_FORMAT_ARCHITECTURAL 0xf /* which has no debug store */
 
 /* From Nehalem to Skylake, the architectural code for branches cannot be sampled. */
 #define PEBS_BRANCHES_BEFORE_ICE_LAKE 0x04c4

@@ -88,7 +88,7 @@ uint64_t pmu_status(void)
 /* Bits of counters that do not exist are included: none of them should ever be set. */
 uint64_t pmu_overflowed_counters(void)
 {
-	return pmu_status() & (GLOBAL_METRICS - 1);
+	return pmu_status() & STATUS_OVERFLOWS;
 }
 
 void pmu_acknowledge(uint64_t bits)

@@ -2,6 +2,9 @@
 #include "lib/x86/overflow.h"
 #include "lib/x86/tally.h"
 
+/* The bits above report on the package, and come and go. */
+#define STATUS_OF_THIS_CPU BITS(59, 0)
+
 const char *cpu_label(const char *name, const char *what)
 {
 	return label("cpu%u/%s%s%s", this_cpu()->index, name, what ? "/" : "", what ?: "");
@@ -111,9 +114,8 @@ static void expect_state(const struct pmu_state *state, const struct pmu_state *
 			    wanted->fixed_control);
 	if ((parts & STATE_GLOBAL) && pmu()->status_msr) {
 		expect_bits(cpu_label("global-control", NULL), state->enables, wanted->enables);
-		/* The top bits report on the package, and come and go. */
-		expect_bits(cpu_label("global-status", NULL), state->status & BITS(59, 0),
-			    wanted->status & BITS(59, 0));
+		expect_bits(cpu_label("global-status", NULL), state->status & STATUS_OF_THIS_CPU,
+			    wanted->status & STATUS_OF_THIS_CPU);
 	}
 	if ((parts & STATE_MISC_ENABLE) && pmu()->misc_enable_msr)
 		expect_bits(cpu_label("misc-enable", NULL), state->misc_enable,

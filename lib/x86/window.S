@@ -4,8 +4,6 @@
  */
 #include "lib/x86/window.h"
 
-#define LEAVE_RING3_VECTOR 0x80
-
 	.macro write_msrs list
 	mov \list(%REG(bp)), %REG(si)
 	xor %edi, %edi
@@ -63,7 +61,7 @@ enter_ring3:
 	push $1f
 	ASM_IRET
 1:	call *WINDOW_CODE(%REG(bp))
-	int $LEAVE_RING3_VECTOR
+	int $(VECTOR_LEAVE_RING3)
 
 	.globl leave_ring3
 leave_ring3:
