@@ -1,9 +1,9 @@
 #include "lib/x86/needs.h"
 #include "lib/cmdline.h"
 #include "lib/platform.h"
+#include "lib/x86/actions.h"
 #include "lib/x86/generic.h"
 #include "lib/x86/gmch.h"
-#include "lib/x86/actions.h"
 #include "lib/x86/lbr.h"
 #include "lib/x86/pebs.h"
 #include "lib/x86/smp.h"
@@ -17,54 +17,81 @@ static const char *gmch_absence(void)
 	return units.absence;
 }
 
-const char *platform_unmet_need(uint64_t needs)
+static const char *unless(bool is_met, const char *reason)
+{
+	return is_met ? NULL : reason;
+}
+
+/* With no default, the compiler sees to it that each need has its case. */
+static const char *why_unmet(enum need need)
 {
 	const struct pmu_caps *caps = pmu();
-	const struct {
-		enum need need;
-		bool is_met;
-		const char *reason;
-	} table[] = {
-		{ NEEDS_INTEL, caps->vendor == VENDOR_INTEL, "Intel only" },
-		{ NEEDS_AMD, caps->vendor == VENDOR_AMD, "AMD only" },
-		{ NEEDS_GLOBAL_STATUS, caps->status_msr, "needs version 2" },
-		{ NEEDS_STATUS_SET, caps->status_set.msr, "needs Intel version 4 or PerfMonV2" },
-		{ NEEDS_IN_USE, caps->in_use_msr, "needs Intel version 4" },
-		{ NEEDS_FIXED_COUNTERS, caps->counter_count > caps->general_count,
-		  "needs fixed counters" },
-		{ NEEDS_APIC, this_cpu()->apic.mode != APIC_ABSENT, "needs a local APIC" },
-		{ NEEDS_FORCED_EMULATION, caps->can_force_emulation,
-		  "needs kvm.force_emulation_prefix=1" },
-		{ NEEDS_MSR_FAULTS, !caps->ignores_unknown_msrs, "needs kvm.ignore_msrs=0" },
-		{ NEEDS_PDCM, caps->capabilities_msr, "needs PDCM" },
-		{ NEEDS_FREEZE, caps->freeze != FREEZE_NONE, "needs freeze on PMI" },
-		{ NEEDS_METRICS, caps->capabilities & CAPABILITY_METRICS, "needs PERF_METRICS" },
-		{ NEEDS_TSX, caps->has_tsx, "needs HLE or RTM" },
-		{ NEEDS_RTM, caps->has_rtm, "needs RTM" },
-		{ NEEDS_SVM,
-		  (needs & NEEDS_SVM) && (cpuid(CPUID_AMD_FEATURES, 0).ecx & CPUID_AMD_ECX_SVM),
-		  "needs SVM" },
-		{ NEEDS_SMP, (needs & NEEDS_SMP) && (smp_count() > 1 || smp_promised() > 1),
-		  "needs two CPUs" },
-		{ NEEDS_MIGRATION, (needs & NEEDS_MIGRATION) && can_ask_for(ACTION_MIGRATE),
-		  "needs pmucheck's runner, and an entry in the group migration" },
-		{ NEEDS_LBR, (needs & NEEDS_LBR) && lbr_is_usable(),
-		  "needs an LBR (QEMU: -cpu host,migratable=no)" },
-		{ NEEDS_PEBS, (needs & NEEDS_PEBS) && pebs()->is_present,
-		  "needs PEBS (QEMU: -cpu host,migratable=no, on Ice Lake servers or later)" },
-	};
 
-	/* Unless that was the point of the run, nothing may pass on a machine that lost its PMU. */
-	if (caps->absence && ((needs & ~NEEDS_GMCH) || !cmdline_lists("expect", "no-pmu")))
-		return "no PMU";
-	if (needs & NEEDS_KNOWN_CORE)
+	switch (need) {
+	case NEEDS_NOTHING:
+	case NEEDS_PMU:
+		break;
+	case NEEDS_INTEL:
+		return unless(caps->vendor == VENDOR_INTEL, "Intel only");
+	case NEEDS_AMD:
+		return unless(caps->vendor == VENDOR_AMD, "AMD only");
+	case NEEDS_GLOBAL_STATUS:
+		return unless(caps->status_msr, "needs version 2");
+	case NEEDS_STATUS_SET:
+		return unless(caps->status_set.msr, "needs Intel version 4 or PerfMonV2");
+	case NEEDS_IN_USE:
+		return unless(caps->in_use_msr, "needs Intel version 4");
+	case NEEDS_FIXED_COUNTERS:
+		return unless(caps->counter_count > caps->general_count, "needs fixed counters");
+	case NEEDS_APIC:
+		return unless(this_cpu()->apic.mode != APIC_ABSENT, "needs a local APIC");
+	case NEEDS_FORCED_EMULATION:
+		return unless(caps->can_force_emulation, "needs kvm.force_emulation_prefix=1");
+	case NEEDS_MSR_FAULTS:
+		return unless(!caps->ignores_unknown_msrs, "needs kvm.ignore_msrs=0");
+	case NEEDS_PDCM:
+		return unless(caps->capabilities_msr, "needs PDCM");
+	case NEEDS_FREEZE:
+		return unless(caps->freeze != FREEZE_NONE, "needs freeze on PMI");
+	case NEEDS_METRICS:
+		return unless(caps->capabilities & CAPABILITY_METRICS, "needs PERF_METRICS");
+	case NEEDS_TSX:
+		return unless(caps->has_tsx, "needs HLE or RTM");
+	case NEEDS_RTM:
+		return unless(caps->has_rtm, "needs RTM");
+	case NEEDS_SVM:
+		return unless(cpuid(CPUID_AMD_FEATURES, 0).ecx & CPUID_AMD_ECX_SVM, "needs SVM");
+	case NEEDS_LBR:
+		return unless(lbr_is_usable(), "needs an LBR (QEMU: -cpu host,migratable=no)");
+	case NEEDS_PEBS:
+		return unless(
+			pebs()->is_present,
+			"needs PEBS (QEMU: -cpu host,migratable=no, on Ice Lake servers or later)");
+	case NEEDS_KNOWN_CORE:
 		return generic_unknown_reason();
-	if (caps->is_p6)
-		return "needs an architectural PMU";
-	if (needs & NEEDS_GMCH)
+	case NEEDS_GMCH:
 		return gmch_absence();
-	for_each_in(row, table)
-		if ((needs & row->need) && !row->is_met)
-			return row->reason;
+	case NEEDS_SMP:
+		return unless(smp_count() > 1 || smp_promised() > 1, "needs two CPUs");
+	case NEEDS_MIGRATION:
+		return unless(can_ask_for(ACTION_MIGRATE),
+			      "needs pmucheck's runner, and an entry in the group migration");
+	}
+	return NULL;
+}
+
+const char *platform_unmet_need(uint64_t needs)
+{
+	/* Unless that was the point of the run, nothing may pass on a machine that lost its PMU. */
+	if (pmu()->absence && ((needs & ~NEEDS_GMCH) || !cmdline_lists("expect", "no-pmu")))
+		return "no PMU";
+	if (pmu()->is_p6 && !(needs & NEEDS_KNOWN_CORE))
+		return "needs an architectural PMU";
+	for_each_bit(bit, needs) {
+		const char *reason = why_unmet(BIT(bit));
+
+		if (reason)
+			return reason;
+	}
 	return NULL;
 }
