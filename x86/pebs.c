@@ -1,107 +1,8 @@
-/*
- * PEBS writes a true record of the sampled instruction to the guest's own buffer. A host may
- * silence a counter, or suspend PEBS for a while, so every rule gets several tries on each counter
- * that has been seen to sample.
- */
+/* PEBS writes a true record of the sampled instruction to the guest's own buffer. */
 #include "lib/x86/lbr.h"
-#include "lib/x86/pebs.h"
-#include "lib/x86/pebs_loop.h"
-#include "x86/area.h"
+#include "x86/sampler.h"
 
-#define TRIES 4
-#define RECORDS 4
 #define SAMPLED_BRANCHES 4
-
-#define for_each_eligible_counter(c) for_each_counter_in(c, pebs()->counters)
-#define for_each_sampling_counter(c) for_each_counter_in(c, sampling_counters())
-
-static struct {
-	bool is_done;
-	uint64_t alone, in_company;
-} survey;
-
-/* The run ends half way between two records, so that every record falls in the loop. */
-static struct sampling plan_of(const struct counter *c, uint64_t first, uint64_t period,
-			       uint32_t records)
-{
-	const uint32_t events = first + period * records - period / 2;
-
-	return (struct sampling){
-		.counter = c,
-		.run = RUN(pebs_loop,
-			   events / (uint32_t)events_per_pass(&pebs_loop, pebs_event(c))),
-		.first = first,
-		.period = period,
-	};
-}
-
-static struct sampling plan(const struct counter *c)
-{
-	return plan_of(c, PERIOD, PERIOD, RECORDS);
-}
-
-static bool writes_records(const struct counter *c, bool in_company)
-{
-	const struct sampling sampling = plan_of(c, PERIOD, PERIOD, 2);
-
-	for (uint32_t try = 0; try < TRIES; try++) {
-		pebs_sample(&sampling, in_company);
-		if (pebs_bytes_written())
-			return true;
-	}
-	return false;
-}
-
-static uint64_t sampling_counters(void)
-{
-	if (!survey.is_done) {
-		for_each_eligible_counter(c)
-			survey.alone |= writes_records(c, false) ? c->global_bit : 0;
-		for_each_eligible_counter(c)
-			if (!(survey.alone & c->global_bit) && writes_records(c, true))
-				survey.in_company |= c->global_bit;
-		survey.is_done = true;
-		pmu_clear_status();
-	}
-	if (!(survey.alone | survey.in_company))
-		skip("no counter writes records");
-	return survey.alone | survey.in_company;
-}
-
-static bool needs_company(const struct counter *c)
-{
-	return survey.in_company & c->global_bit;
-}
-
-/* Samples until @wanted records come, since stray events and the host can add or lose one. */
-static uint32_t sample(struct sampling sampling, uint32_t wanted)
-{
-	for (uint32_t try = 0; try < TRIES && (!try || pebs_record_count() != wanted); try++) {
-		/* A record too many may have reached the threshold, with its PMI still to come. */
-		if (try)
-			wait_out_skid();
-		pmu_clear_status();
-		pmi_arm(PMI_AS_VECTOR, NULL);
-		pebs_sample(&sampling, needs_company(sampling.counter));
-	}
-	return pebs_record_count();
-}
-
-/* Samples until some attempt has only records of the loop, for rules about the loop's state. */
-static uint32_t sample_loop(struct sampling sampling)
-{
-	uint32_t count = 0;
-	bool strays = true;
-
-	for (uint32_t try = 0; try < TRIES && strays; try++) {
-		count = sample(sampling, RECORDS);
-		strays = false;
-		for (uint32_t i = 0; i < count; i++)
-			strays |= !pebs_loop_successor(pebs_record(i).eventing_ip
-							       ?: pebs_record(i).registers.ip);
-	}
-	return count;
-}
 
 static void list_counters(const char *what, uint64_t bits)
 {
@@ -141,7 +42,7 @@ CHECK("pebs.records", SPEC, NEEDS_PEBS, "Records appear on some counter that can
 	const uint64_t sampling = sampling_counters();
 
 	list_counters("silent", pebs()->counters & ~sampling);
-	list_counters("silent unless the counters below are in use", survey.in_company);
+	list_counters("silent unless the counters below are in use", counters_needing_company());
 	if (pebs()->counters)
 		expect_that("any-counter", sampling, "records", sampling ? "records" : "none");
 }
@@ -225,7 +126,9 @@ CHECK("pebs.counter", SPEC, NEEDS_PEBS,
       "A record names the counter that asked for it, and no other")
 {
 	skip("format 0 does not name the counter");
-	for_each_counter_if(c, pebs()->format && (sampling_counters() & c->global_bit)) {
+	if (pebs()->format < PEBS_FORMAT_STATUS)
+		return;
+	for_each_sampling_counter(c) {
 		const uint32_t count = sample(plan(c), RECORDS);
 		uint64_t named = 0;
 
@@ -334,13 +237,15 @@ CHECK("pebs.groups", SPEC, NEEDS_PEBS,
 {
 	const uint64_t lbr_group =
 		lbr_is_usable() ? PEBS_GROUP_LBR | PEBS_LBR_ENTRIES(SAMPLED_BRANCHES) : 0;
+	const uint64_t all = (PEBS_GROUPS & ~PEBS_GROUP_LBR) | lbr_group;
 	const uint64_t choices[] = {
-		0,	   PEBS_GROUP_MEMORY,	  PEBS_GROUP_REGISTERS, PEBS_GROUP_XMM,
-		lbr_group, BITS(2, 0) | lbr_group
+		0, PEBS_GROUP_MEMORY, PEBS_GROUP_REGISTERS, PEBS_GROUP_XMM, lbr_group, all
 	};
 
 	skip("needs adaptive PEBS");
-	for_each_counter_if(c, pebs()->is_adaptive && (sampling_counters() & c->global_bit)) {
+	if (!pebs()->is_adaptive)
+		return;
+	for_each_sampling_counter(c) {
 		struct sampling sampling = plan(c);
 
 		sampling.is_adaptive = true;
@@ -362,7 +267,9 @@ CHECK("pebs.basic", SPEC, NEEDS_PEBS,
       "Without its adaptive bit a counter writes basic records, whatever PEBS_DATA_CFG says")
 {
 	skip("needs adaptive PEBS");
-	for_each_counter_if(c, pebs()->is_adaptive && (sampling_counters() & c->global_bit)) {
+	if (!pebs()->is_adaptive)
+		return;
+	for_each_sampling_counter(c) {
 		struct sampling sampling = plan(c);
 
 		sampling.groups = PEBS_GROUP_MEMORY | PEBS_GROUP_REGISTERS;
@@ -385,10 +292,12 @@ CHECK("pebs.branches", SPEC, NEEDS_PEBS | NEEDS_LBR,
       "The LBR group holds this guest's last branches, and with the LBR empty nobody's")
 {
 	skip("needs adaptive PEBS");
-	for_each_counter_if(c, pebs()->is_adaptive && (sampling_counters() & c->global_bit)) {
+	if (!pebs()->is_adaptive)
+		return;
+	for_each_sampling_counter(c) {
 		const struct lbr_switch lbr_switch = lbr_prepare(0);
 		struct sampling sampling = plan(c);
-		uint32_t tries = TRIES;
+		uint32_t tries = SAMPLING_TRIES;
 		uint64_t source;
 
 		sampling.is_adaptive = true;
