@@ -19,7 +19,12 @@ struct check {
 	const char *catalog_record;
 };
 
+/* A global symbol for each id, so that two checks with the same one do not link. */
+#define CLAIM_ID(id) \
+	asm(".pushsection .rodata; .globl \"check " id "\"; \"check " id "\":; .popsection")
+
 #define CHECK_AT(line, id, basis, needs, record)                                         \
+	CLAIM_ID(id);                                                                    \
 	static void check_##line(void);                                                  \
 	static const struct check *const check_entry_##line                              \
 		__attribute__((used, section(".checks"))) =                              \

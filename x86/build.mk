@@ -2,6 +2,8 @@ ARCH ?= x86_64
 OBJCOPY ?= objcopy
 
 GUEST_SOURCES := $(sort $(wildcard lib/*.c lib/x86/*.c lib/x86/*.S x86/*.c))
+# A directory changes when a file leaves it, and the image must then lose that file's checks.
+GUEST_LINK_INPUTS := lib/x86/link.ld $(sort $(dir $(GUEST_SOURCES)))
 
 # Checks run in the order of their source, hence no reordering.
 GUEST_COMMON_CFLAGS := -std=gnu11 -O2 -g $(WARNINGS) $(WERROR) -I. -MMD -MP -ffreestanding \
@@ -24,12 +26,12 @@ endef
 
 # $(call guest_image_rules,ARCH,DIRECTORY)
 define guest_image_rules
-$2/pmu.elf: $(call guest_objects,$1) lib/x86/link.ld
+$2/pmu.elf: $(call guest_objects,$1) $(GUEST_LINK_INPUTS)
 	@mkdir -p $$(@D)
 	$$(call guest_link,$1)
 
 # QEMU tries PVH only if it finds no Multiboot header. Firecracker takes only 64-bit ELF files.
-$2/pmu.pvh: $(filter-out %/multiboot.S.o,$(call guest_objects,$1)) lib/x86/link.ld
+$2/pmu.pvh: $(filter-out %/multiboot.S.o,$(call guest_objects,$1)) $(GUEST_LINK_INPUTS)
 	@mkdir -p $$(@D)
 	$$(call guest_link,$1)
 	$$(OBJCOPY) -O elf64-x86-64 --strip-all $$@
