@@ -9,6 +9,7 @@ struct evaluator {
 	const char *at;
 	uint32_t max_smp;
 	uint32_t depth;
+	uint32_t untaken; /* how many branches around here are parsed and not evaluated */
 	const char *complaint; /* the first one */
 };
 
@@ -91,6 +92,8 @@ static int64_t apply(struct evaluator *evaluator, const char *text, int64_t a, i
 	bool doubled = text[1] == text[0], or_equal = text[1] == '=';
 	int64_t result = 0;
 
+	if (evaluator->untaken)
+		return 0;
 	switch (text[0]) {
 	case '|':
 		return doubled ? a || b : a | b;
@@ -141,10 +144,26 @@ static int64_t binary(struct evaluator *evaluator, int least_precedence)
 	const struct operator_info *next;
 
 	while ((next = next_operator(evaluator)) && next->precedence >= least_precedence) {
+		bool is_decided = g_str_equal(next->text, value ? "||" : "&&");
+
 		accept(evaluator, next->text);
-		value = apply(evaluator, next->text, value,
-			      binary(evaluator, next->precedence + 1));
+		evaluator->untaken += is_decided;
+
+		int64_t right = binary(evaluator, next->precedence + 1);
+
+		evaluator->untaken -= is_decided;
+		value = apply(evaluator, next->text, value, right);
 	}
+	return value;
+}
+
+static int64_t branch(struct evaluator *evaluator, bool is_taken)
+{
+	evaluator->untaken += !is_taken;
+
+	int64_t value = nested(evaluator, conditional);
+
+	evaluator->untaken -= !is_taken;
 	return value;
 }
 
@@ -155,12 +174,12 @@ static int64_t conditional(struct evaluator *evaluator)
 	if (!accept(evaluator, "?"))
 		return condition;
 
-	int64_t if_true = nested(evaluator, conditional);
+	int64_t if_true = branch(evaluator, condition);
 
 	if (!accept(evaluator, ":"))
 		return complain(evaluator, "a : is missing");
 
-	int64_t if_false = nested(evaluator, conditional);
+	int64_t if_false = branch(evaluator, !condition);
 
 	return condition ? if_true : if_false;
 }

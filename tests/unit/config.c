@@ -131,6 +131,8 @@ static void test_mistakes_are_named(void)
 		{ "smp: 2", "t.cfg:3: expected [name] or key = value*" },
 		{ "smp = 0", "t.cfg:3: smp must be*" },
 		{ "smp = $((1 / (MAX_SMP - 6)))", "t.cfg:3: *division by zero" },
+		{ "smp = $((0 && 1 || 1 / 0))", "t.cfg:3: *division by zero" },
+		{ "smp = $((1 ? 1 : $(nproc)))", "t.cfg:3: *never runs a command*" },
 		{ "smp = $((1 + 2)", "t.cfg:3: *expected ))*" },
 		{ "smp = $(($(nproc)))", "t.cfg:3: *never runs a command*" },
 		{ "smp = $CPUS", "t.cfg:3: *unknown variable '$CPUS'*" },
@@ -177,6 +179,9 @@ static void test_arithmetic(void)
 	ASSERT_LIKE_C(-(MAX_SMP - 1) * ~2 + !0 + (64 >> 2));
 	ASSERT_LIKE_C(MAX_SMP == 6 && 2 != 3 || 1 > 2);
 	ASSERT_LIKE_C((MAX_SMP <= 6) + (MAX_SMP <= 5) + (MAX_SMP > 6));
+	assert_value("MAX_SMP > 6 ? 8 / (MAX_SMP - 6) : 1", 1);
+	assert_value("MAX_SMP == 6 ? 2 : 8 % (MAX_SMP - 6)", 2);
+	assert_value("(0 && 1 / 0) + (1 || 1 / 0)", 1);
 	assert_value("$MAX_SMP*${MAX_SMP}+$((1))", 37);
 }
 
