@@ -37,8 +37,13 @@ static void add_facts(json_t *environment)
 		if (g_strv_length(parts) != 2 || !g_strv_contains(keys, parts[0]))
 			die("--env takes hypervisor, kernel, qemu or kvm_mode, then =VALUE, not '%s'",
 			    fact);
+
+		/* Known issues hold these names in lower case. */
+		g_autofree char *value = g_ascii_strdown(parts[1], -1);
+
 		if (!has(environment, parts[0]))
-			set_text(environment, parts[0], "%s", parts[1]);
+			set_text(environment, parts[0], "%s",
+				 g_str_equal(parts[0], "kernel") ? parts[1] : value);
 	}
 }
 

@@ -53,6 +53,7 @@ test_a_log_captured_anywhere_reads_like_a_clean_one() {
 	printf '[xen]\ncheck = rdpmc.bit31\nhypervisor = xen\nreason = r\n' >k.cfg
 	exits 1 pmucheck report --known-issues k.cfg clean.log
 	exits 0 pmucheck report --known-issues k.cfg --env hypervisor=xen clean.log
+	exits 0 pmucheck report --known-issues k.cfg --env hypervisor=Xen clean.log
 }
 
 test_what_is_no_result_is_refused() {
