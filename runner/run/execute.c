@@ -175,7 +175,7 @@ static bool can_go_on(const struct run *run)
 	return !interruption() && testbed_is_alive(run->testbed);
 }
 
-static void set_rerun(const struct round *round, json_t *check, bool is_ours)
+static void set_rerun(const struct round *round, json_t *check)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
@@ -184,7 +184,9 @@ static void set_rerun(const struct round *round, json_t *check, bool is_ours)
 		g_strv_builder_add(builder, "--noise");
 		add_formatted(builder, "%" G_GUINT64_FORMAT, round->machine.noise_seed);
 	}
-	if (is_ours)
+	if (has(check, "required"))
+		g_strv_builder_add_many(builder, "--require", get_text(check, "id"), NULL);
+	if (has(round->entry, "names_checks"))
 		g_strv_builder_add_many(builder, "--check", get_text(check, "id"), NULL);
 	g_strv_builder_add(builder, round->job->entry->name);
 
@@ -210,7 +212,7 @@ static void annotate(const struct round *round)
 		if (info)
 			set_text(check, "rule", "%s", info->rule);
 		if (failed && run->rerun)
-			set_rerun(round, check, has(round->entry, "names_checks"));
+			set_rerun(round, check);
 		if (run->rounds > 1) {
 			set_count(check, "runs", 1);
 			set_count(check, "failed_runs", failed);

@@ -152,6 +152,7 @@ test_require() {
 	exits 0 run --require overflow.wrap --json r.json
 	exits 1 run --require overflow.pmi
 	prints 'observed a skip: not here'
+	exits 1 bash -c "$(sed -n 's/^ *rerun: //p' out)"
 	exits 1 pmucheck report --require 'overflow.*' r.json
 	printf '[one]\nfile = pmu.flat\naccel = kvm\n' >t.cfg
 	exits 1 run --require overflow.pmi
