@@ -51,6 +51,16 @@ static bool is_stream(const char *path)
 	       (!stat(path, &status) && !S_ISREG(status.st_mode));
 }
 
+/* Whether making the directory of logs makes this one. */
+static bool comes_with_logs(const char *directory, const char *logs)
+{
+	g_autofree char *outer = g_canonicalize_filename(directory, NULL);
+	g_autofree char *inner = g_canonicalize_filename(logs, NULL);
+
+	return g_str_has_prefix(inner, outer) &&
+	       (!inner[strlen(outer)] || inner[strlen(outer)] == '/');
+}
+
 static void check_writable(const char *path, const char *logs)
 {
 	g_autofree char *directory = g_path_get_dirname(path);
@@ -58,7 +68,7 @@ static void check_writable(const char *path, const char *logs)
 	if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
 		die("cannot write '%s': a report needs a file name", path);
 	if (!is_stream(path) && access(directory, W_OK | X_OK) &&
-	    !(errno == ENOENT && !g_strcmp0(directory, logs)))
+	    !(errno == ENOENT && logs && comes_with_logs(directory, logs)))
 		die("cannot write %s: %s", path, g_strerror(errno));
 }
 
@@ -100,7 +110,10 @@ static bool write_report(const char *path, const GString *text, GError **error)
 		return write_stream(path, text, error);
 
 	g_autofree char *linked = realpath(path, NULL);
+	g_autofree char *directory = g_path_get_dirname(path);
 
+	/* A run that boots nothing makes no directory of logs. */
+	g_mkdir_with_parents(directory, 0777);
 	return g_file_set_contents(linked ?: path, text->str, (gssize)text->len, error);
 }
 

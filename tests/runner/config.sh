@@ -192,6 +192,16 @@ test_logs_rotate() {
 	prints '^PLAN: 2$' elsewhere/one.log
 }
 
+test_a_report_may_go_where_the_logs_will() {
+	passing_guest
+	exits 0 run --logs a/logs --json a/r.json
+	exits 0 run --logs b/ --json ./b/r.json
+	exits 2 run --logs cc --json c/r.json
+	echo 'arch = ppc64' >>t.cfg
+	exits 77 run --logs d --json d/r.json
+	holds d/r.json '.exit == 77'
+}
+
 test_qemu_is_looked_for_by_its_usual_names() {
 	passing_guest
 	mkdir bin
