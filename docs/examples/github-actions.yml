@@ -11,7 +11,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: ./configure --install-deps && make -j"$(nproc)"
       - run: build/pmucheck doctor
-      - run: ./run_tests.sh --require 'count.*' --json result.json --junit result.xml --html result.html
+      - run: ./run_tests.sh --require count.instructions --require overflow.pmi --json result.json --junit result.xml --html result.html
       - uses: actions/upload-artifact@v4
         if: always()
         with:

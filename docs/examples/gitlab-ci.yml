@@ -15,7 +15,7 @@ kvm:
   tags: [kvm]
   script:
     - build/pmucheck doctor
-    - ./run_tests.sh --require 'count.*' --json result.json --junit result.xml --html result.html
+    - ./run_tests.sh --require count.instructions --require overflow.pmi --json result.json --junit result.xml --html result.html
 
 # Needs neither KVM nor a PMU: it tests Debian's kernel on a simulated one.
 lab:

@@ -110,14 +110,6 @@ test_the_page_has_runs_across_and_differences_first() {
 	holds all.json '(.checks | length) == 6 and (.runs | length) == 2'
 }
 
-# judged STATUS-OF-RDPMC STATUS-OF-FREEZE KERNEL
-judged() {
-	result r.json emulated.{instructions,branches}=pass "rdpmc.bit31=$1" "freeze.on-pmi=$2" \
-		{emulated.leave-not-branch,running.{zero-no-overflow,negative-overflows},write.fixed-overwide}=known
-	jq --arg version "$3" '.exit = 0 | .environment.kernel_version = $version' r.json >intel-6.12.json
-	MATRIX_DIR=$PWD "$top/scripts/matrix" --judge intel-6.12
-}
-
 test_the_ci_examples_give_valid_options() {
 	local line
 	# shellcheck disable=SC2016
@@ -126,6 +118,26 @@ test_the_ci_examples_give_valid_options() {
 	while read -r line; do
 		CPU=amd-v2 exits 0 bash -c "$top/$line --list"
 	done <commands
+}
+
+test_what_the_ci_examples_require_runs_on_both_vendors() {
+	local cpu checks
+	checks=$(grep -hoP -- "--require '?\K[^ ']+" "$top"/docs/examples/*.yml | sort -u)
+	[[ $checks ]]
+	set -f
+	for cpu in intel-v2 amd-core; do
+		# shellcheck disable=SC2046,SC2086
+		exits 0 pmucheck run --target sim --cpu $cpu $(printf -- '--require %s ' $checks) \
+			$(printf -- '--check %s ' $checks) pmu
+	done
+}
+
+# judged STATUS-OF-RDPMC STATUS-OF-FREEZE KERNEL
+judged() {
+	result r.json emulated.{instructions,branches}=pass "rdpmc.bit31=$1" "freeze.on-pmi=$2" \
+		{emulated.leave-not-branch,running.{zero-no-overflow,negative-overflows},write.fixed-overwide}=known
+	jq --arg version "$3" '.exit = 0 | .environment.kernel_version = $version' r.json >intel-6.12.json
+	MATRIX_DIR=$PWD "$top/scripts/matrix" --judge intel-6.12
 }
 
 test_the_matrix_is_held_to_its_table() {
