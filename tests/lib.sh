@@ -4,7 +4,7 @@
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 PMUCHECK=${PMUCHECK:-$top/build/asan/pmucheck}
-unset QEMU ACCEL TIMEOUT MAX_SMP
+unset QEMU ACCEL TIMEOUT MAX_SMP MACHINE
 # No exit code that pmucheck uses.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 

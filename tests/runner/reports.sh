@@ -80,6 +80,19 @@ test_shards_spread_by_gnu_parallel_merge_into_one_verdict() {
 	prints 'shard 2/3 is missing'
 }
 
+test_a_shard_that_lost_its_pmu_does_not_hide_behind_the_others() {
+	printf '[%s]\nfile = pmu.flat\n' a b c >t.cfg
+	passing_guest
+	run --shard 1/3 --json 1.json
+	run --shard 2/3 --json 2.json
+	run --shard 3/3 --json 3.json
+	exits 0 pmucheck report {1,2,3}.json
+	fake_qemu <<<'printf "INFO: pmu: none: gone\nPLAN: 1\n"; skip a.b; echo "SUMMARY: 1 tests, 1 skipped"; exit 77'
+	exits 77 run --shard 2/3 --json 2.json
+	exits 77 pmucheck report {1,2,3}.json
+	exits 77 pmucheck report {2,3,1}.json
+}
+
 # result FILE ID=STATUS[:CASE]...
 result() {
 	jq -n '{format: 1, environment: {target: "kvm"}, checks: [$ARGS.positional[] | [splits("[=:]")] |
