@@ -114,7 +114,7 @@ static void amd_decode(struct pmu *pmu, uint32_t slot, struct counting *counting
 	const bool guest_only = select & SELECT_AMD_GUEST_ONLY;
 	const bool host_only = select & SELECT_AMD_HOST_ONLY;
 
-	pmu_decode_select(select, counting);
+	pmu_decode_select(pmu, slot, counting);
 	counting->globally_enabled =
 		(pmu->global_control & BIT(slot)) && !(pmu->status & STATUS_COUNTERS_FROZEN);
 	if (guest_only || host_only) {
@@ -127,12 +127,9 @@ static void amd_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct s
 {
 	(void)pmu;
 	(void)subleaf;
-	if (leaf == 1) {
-		cpuid_set_signature(answer);
-	} else if (leaf == 0x80000000 && has_v2() && answer->eax < CPUID_AMD_PERFMON) {
+	if (leaf == 0x80000000 && has_v2() && answer->eax < CPUID_AMD_PERFMON) {
 		answer->eax = CPUID_AMD_PERFMON;
 	} else if (leaf == CPUID_AMD_FEATURES) {
-		cpuid_set_signature(answer);
 		answer->ecx &= ~(CPUID_AMD_ECX_CORE_EXTENSION | CPUID_AMD_ECX_DF_COUNTERS |
 				 CPUID_AMD_ECX_L3_COUNTERS);
 		answer->ecx |= has_core_extension() ? CPUID_AMD_ECX_CORE_EXTENSION : 0;

@@ -1,10 +1,12 @@
 /* How events advance counters, and how an overflow becomes an interrupt. */
 #include "sim/pmu.h"
 
-void pmu_decode_select(uint64_t select, struct counting *counting)
+void pmu_decode_select(const struct pmu *pmu, uint32_t slot, struct counting *counting)
 {
+	const uint64_t select = pmu->counters[slot].select;
+
 	*counting = (struct counting){
-		.event = event_of_select(select),
+		.event = event_of_general_counter(slot, select),
 		.locally_enabled = select & SELECT_ENABLE,
 		.in_ring0 = select & SELECT_OS,
 		.in_ring3 = select & SELECT_USR,

@@ -1,23 +1,24 @@
-/* Event encodings. A code that is neither here nor in cores.c counts nothing. */
-#include "sim/cores.h"
+/* Event encodings. A code that is neither here nor in the profile counts nothing. */
+#include "sim/pmu.h"
 
-struct encoding {
+static const struct profile *const profile = &machine.profile;
+
+/* In the order of their bits in CPUID. */
+static const struct {
+	uint64_t code;
+	enum sim_event event;
+} architectural_events[] = {
+	{ 0x003c, EV_CYCLES },		{ 0x00c0, EV_INSTRUCTIONS },   { 0x013c, EV_REFERENCE },
+	{ 0x4f2e, EV_LLC_REFERENCES },	{ 0x412e, EV_LLC_MISSES },     { 0x00c4, EV_BRANCHES },
+	{ 0x00c5, EV_MISPREDICTS },	{ 0x01a4, EV_SLOTS },	       { 0x02a4, EV_BACKEND_BOUND },
+	{ 0x0073, EV_BAD_SPECULATION }, { 0x019c, EV_FRONTEND_BOUND }, { 0x02c2, EV_RETIRING },
+};
+
+static const struct {
 	uint64_t code;
 	enum sim_event event;
 	uint8_t first_family;
-};
-
-/* In the order of their bits in CPUID. */
-static const struct encoding architectural_events[] = {
-	{ 0x003c, EV_CYCLES, 0 },	  { 0x00c0, EV_INSTRUCTIONS, 0 },
-	{ 0x013c, EV_REFERENCE, 0 },	  { 0x4f2e, EV_LLC_REFERENCES, 0 },
-	{ 0x412e, EV_LLC_MISSES, 0 },	  { 0x00c4, EV_BRANCHES, 0 },
-	{ 0x00c5, EV_MISPREDICTS, 0 },	  { 0x01a4, EV_SLOTS, 0 },
-	{ 0x02a4, EV_BACKEND_BOUND, 0 },  { 0x0073, EV_BAD_SPECULATION, 0 },
-	{ 0x019c, EV_FRONTEND_BOUND, 0 }, { 0x02c2, EV_RETIRING, 0 },
-};
-
-static const struct encoding amd_events[] = {
+} amd_events[] = {
 	{ AMD_EVENT(0x076, 0), EV_CYCLES, 0 },
 	{ AMD_EVENT(0x0c0, 0), EV_INSTRUCTIONS, 0 },
 	{ AMD_EVENT(0x0c2, 0), EV_BRANCHES, 0 },
@@ -29,14 +30,14 @@ static const struct encoding amd_events[] = {
 
 static enum sim_event intel_event(uint64_t code)
 {
-	const uint64_t listed = low_bits(machine.profile.listed_events) &
-				low_bits(ARRAY_SIZE(architectural_events));
+	const uint64_t listed =
+		low_bits(profile->listed_events) & low_bits(ARRAY_SIZE(architectural_events));
 
-	for_each_bit(bit, listed & ~(uint64_t)machine.profile.absent_events)
+	for_each_bit(bit, listed & ~(uint64_t)profile->absent_events)
 		if (architectural_events[bit].code == code)
 			return architectural_events[bit].event;
-	if (code == PEBS_BRANCHES_BEFORE_ICE_LAKE && machine.profile.pebs_counters &&
-	    PEBS_FORMAT_OF(machine.profile.capabilities) < PEBS_FORMAT_GROUPS)
+	if (code == PEBS_BRANCHES_BEFORE_ICE_LAKE && profile->pebs_counters &&
+	    PEBS_FORMAT_OF(profile->capabilities) < PEBS_FORMAT_GROUPS)
 		return EV_BRANCHES;
 	return EV_NOTHING;
 }
@@ -44,22 +45,52 @@ static enum sim_event intel_event(uint64_t code)
 static enum sim_event amd_event(uint64_t code)
 {
 	for_each_in(encoding, amd_events)
-		if (encoding->code == code && machine.profile.family >= encoding->first_family)
+		if (encoding->code == code && profile->family >= encoding->first_family)
 			return encoding->event;
 	return EV_NOTHING;
 }
 
+static enum sim_event vendor_event(uint64_t code)
+{
+	if (profile->vendor == SIM_AMD)
+		return amd_event(code);
+	return profile->is_zhaoxin ? EV_NOTHING : intel_event(code);
+}
+
+static const struct core_event *find_core_event(uint64_t code)
+{
+	for (const struct core_event *row = profile->core_events; row && row->event; row++)
+		if ((code & ~SELECT_UMASK) == row->number &&
+		    (FIELD(code, 15, 8) & row->umask_bits) == row->umask_bits)
+			return row;
+	return NULL;
+}
+
+/* The event, if one of @counters can count it. */
+static enum sim_event find_event(uint64_t select, uint64_t counters)
+{
+	const uint64_t extension =
+		profile->vendor == SIM_AMD ? SELECT_AMD_EVENT_HIGH : SELECT_UMASK2;
+	const uint64_t code = select & (SELECT_EVENT | SELECT_UMASK | extension);
+	const enum sim_event event = vendor_event(code);
+	const struct core_event *own;
+
+	if (event != EV_NOTHING)
+		return event;
+	own = find_core_event(code);
+	if (!own || (own->only_counters && !(own->only_counters & counters)))
+		return EV_NOTHING;
+	return own->event;
+}
+
 enum sim_event event_of_select(uint64_t select)
 {
-	const uint64_t code = select & (SELECT_EVENT | SELECT_UMASK);
-	enum sim_event event = EV_NOTHING;
+	return find_event(select, UINT64_MAX);
+}
 
-	/* Zhaoxin has Intel's registers, but none of its codes. */
-	if (machine.profile.vendor == SIM_AMD)
-		event = amd_event(code | (select & SELECT_AMD_EVENT_HIGH));
-	else if (!machine.profile.vendor_id)
-		event = intel_event(code | (select & SELECT_UMASK2));
-	return event != EV_NOTHING ? event : core_event_of_select(select);
+enum sim_event event_of_general_counter(uint32_t index, uint64_t select)
+{
+	return find_event(select, BIT(index));
 }
 
 enum sim_event event_of_fixed_counter(uint32_t index)

@@ -227,7 +227,7 @@ static enum sim_answer intel_rdpmc(struct pmu *pmu, uint64_t rcx, uint8_t cpl, b
 static void intel_decode(struct pmu *pmu, uint32_t slot, struct counting *counting)
 {
 	if (slot < FIXED(0)) {
-		pmu_decode_select(pmu->counters[slot].select, counting);
+		pmu_decode_select(pmu, slot, counting);
 		/* No transaction ever runs here. */
 		if (pmu->counters[slot].select & SELECT_IN_TX)
 			counting->event = EV_NOTHING;

@@ -9,15 +9,6 @@ static void set_bits(uint32_t *reg, uint32_t bits, bool on)
 	*reg = on ? *reg | bits : *reg & ~bits;
 }
 
-void cpuid_set_signature(struct sim_cpuid *answer)
-{
-	const uint32_t family = machine.profile.family, model = machine.profile.model;
-	const uint32_t base_family = family < 0xf ? family : 0xf;
-
-	answer->eax = (answer->eax & 0xf) | (model & 0xf) << 4 | base_family << 8 |
-		      (model >> 4) << 16 | (family - base_family) << 20;
-}
-
 static struct sim_cpuid perfmon_leaf(const struct profile *profile)
 {
 	/* Counters beyond a gap are left to leaf 0x23. */
@@ -76,7 +67,6 @@ void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cp
 	if (leaf == 0 && extended && answer->eax < CPUID_PERFMON_EXTENDED) {
 		answer->eax = CPUID_PERFMON_EXTENDED;
 	} else if (leaf == 1) {
-		cpuid_set_signature(answer);
 		set_bits(&answer->ecx, CPUID_1_ECX_PDCM, profile->has_pdcm);
 		set_bits(&answer->ecx, CPUID_1_ECX_DTES64, false);
 		set_bits(&answer->edx, CPUID_1_EDX_DS, false);

@@ -1,6 +1,6 @@
 /* Builds the model from its layers, and hands the emulator's calls to the right CPU. */
-#include "sim/cores.h"
 #include "sim/actions.h"
+#include "sim/cores.h"
 #include "sim/fault.h"
 #include "sim/noise.h"
 

@@ -4,6 +4,7 @@
 
 #include "lib/protocol.h"
 #include "lib/x86/pmu_regs.h"
+#include "sim/events.h"
 #include "sim/gmch.h"
 #include "sim/lbr.h"
 #include "sim/pebs.h"
@@ -14,40 +15,6 @@
 /* Counters are indexed by their bit in the global registers. */
 #define COUNTER_SLOTS 40
 #define FIXED(i) (GLOBAL_FIXED_BASE + (i))
-
-enum sim_event {
-	EV_NOTHING,
-	EV_CYCLES,
-	EV_INSTRUCTIONS,
-	EV_REFERENCE,
-	EV_TSC,
-	/* Those that need memory accesses traced. */
-	EV_LLC_REFERENCES,
-	EV_LLC_MISSES,
-	EV_L1I_MISSES,
-	EV_L1D_MISSES,
-	EV_ITLB_MISSES,
-	EV_DTLB_MISSES,
-	EV_LOADS,
-	EV_LOADS_AND_STORES,
-	/* The rest. */
-	EV_BRANCHES,
-	EV_CONDITIONAL_BRANCHES,
-	EV_MISPREDICTS,
-	EV_OP_CACHE,
-	EV_SLOTS,
-	/* The parts of EV_SLOTS, in the order of PERF_METRICS. */
-	EV_RETIRING,
-	EV_BAD_SPECULATION,
-	EV_FRONTEND_BOUND,
-	EV_BACKEND_BOUND,
-	EV_COUNT,
-};
-
-static inline bool is_memory_event(enum sim_event event)
-{
-	return event >= EV_LLC_REFERENCES && event <= EV_LOADS_AND_STORES;
-}
 
 #define METRIC_PARTS 4
 
@@ -188,22 +155,18 @@ static inline bool msr_in_bank(uint32_t msr, uint32_t first, uint32_t stride, ui
 /* Each vendor's registers: reset, cpuid, rdmsr, wrmsr, rdpmc and decode. */
 extern const struct pmu_ops intel_ops, amd_ops;
 void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
-void cpuid_set_signature(struct sim_cpuid *answer);
 
 /* From instructions to events: retire, interrupt, wake, vm_exit and resume. */
 extern const struct pmu_ops pipeline_ops;
 
 /* From events to counts and interrupts: count, overflow and signal. */
 extern const struct pmu_ops counting_ops;
-void pmu_decode_select(uint64_t select, struct counting *counting);
+/* The bits of a general counter's selector that the vendors agree on. */
+void pmu_decode_select(const struct pmu *pmu, uint32_t slot, struct counting *counting);
 /* Works out again which counters run. Call it after any change to a control register. */
 void pmu_refresh(struct pmu *pmu);
 void pmu_observe(struct pmu *pmu, const struct activity *activity);
 void pmu_add(struct pmu *pmu, uint32_t slot, uint64_t amount);
-
-/* The event that a selector names on this profile. */
-enum sim_event event_of_select(uint64_t select);
-enum sim_event event_of_fixed_counter(uint32_t index);
 
 /* Makes the stand-in hypervisor deny these events. False if the list is malformed. */
 bool filter_attach(const char *events);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "sim/catalog.h"
+#include "sim/events.h"
 
 enum sim_vendor {
 	SIM_INTEL,
@@ -34,7 +35,7 @@ struct profile {
 	const char *vendor_id;
 	uint8_t family;
 	uint8_t model;
-	/* Intel's version, or 2 for AMD's PerfMonV2. */
+	/* Intel's version, or 2 for AMD's PerfMonV2. Intel's 0 with counters is the P6 family. */
 	uint8_t version;
 	uint8_t general_counters;
 	uint8_t fixed_bitmap;
@@ -42,6 +43,8 @@ struct profile {
 	/* Intel: how many architectural events CPUID describes, and which of them are absent. */
 	uint8_t listed_events;
 	uint16_t absent_events;
+	/* Those with codes of this core's own, ending with EV_NOTHING; or NULL. */
+	const struct core_event *core_events;
 	/* TSC ticks in one tick of the reference-cycle event on a general counter. */
 	uint8_t reference_divider;
 	bool has_pdcm;
@@ -51,12 +54,13 @@ struct profile {
 	uint8_t lbr_depth;
 	/* Those that can sample, by their bits in the global registers. */
 	uint64_t pebs_counters;
-	/* On a hybrid, every second CPU is a small core that lists only this many general counters.
-	 */
+	/* On a hybrid, every second CPU is a small core with only this many general counters. */
 	uint8_t small_core_counters;
 	/* Atom errata, which noise brings out: a VM entry counts as these events. */
 	bool entry_adds_instruction;
 	bool entry_adds_branch;
+	/* Intel's registers, but none of its event codes, and no sign extension in a write. */
+	bool is_zhaoxin;
 	/* Status bits can be cleared only while the global control is not 0. */
 	bool clear_needs_enable;
 	struct uncore_profile uncore;
