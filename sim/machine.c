@@ -72,6 +72,7 @@ static enum sim_answer on_wrmsr(uint32_t cpu, uint32_t msr, uint64_t value)
 
 static enum sim_answer on_rdpmc(uint32_t cpu, uint64_t rcx, uint8_t cpl, bool pce, uint64_t *value)
 {
+	actions_catch_up();
 	return machine.ops.rdpmc(&machine.cpus[cpu], rcx, cpl, pce, value);
 }
 

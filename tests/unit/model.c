@@ -1,12 +1,7 @@
-/*
- * The PMU model, without an emulator. Addresses and bits are written out from the manuals, because
- * the model and the guest share their names for them.
- */
-#include <glib.h>
-#include <string.h>
-
+/* The PMU model's counters, noise and faults, without an emulator. */
+#include "sim/actions.h"
 #include "sim/catalog.h"
-#include "sim/sim.h"
+#include "tests/unit/model_host.h"
 
 #define OS 0x20000
 #define USR 0x10000
@@ -14,86 +9,6 @@
 #define EN 0x400000
 #define MASKED 0x10000
 #define ALL_48 UINT64_C(0xffffffffffff)
-
-static const struct sim_model *model;
-static struct {
-	uint32_t trace, lvtpc, delivered;
-} cpus[SIM_MAX_CPUS];
-
-static void set_trace(uint32_t cpu, uint32_t trace)
-{
-	cpus[cpu].trace = trace;
-}
-
-static uint32_t read_lvtpc(uint32_t cpu)
-{
-	return cpus[cpu].lvtpc;
-}
-
-static void write_lvtpc(uint32_t cpu, uint32_t value)
-{
-	cpus[cpu].lvtpc = value;
-}
-
-static void deliver(uint32_t cpu, G_GNUC_UNUSED uint32_t lvtpc)
-{
-	cpus[cpu].delivered++;
-}
-
-static void read_registers(G_GNUC_UNUSED uint32_t cpu, struct sim_registers *registers)
-{
-	*registers = (struct sim_registers){ 0 };
-}
-
-static bool read_nothing(G_GNUC_UNUSED uint32_t cpu, G_GNUC_UNUSED uint64_t address, void *data,
-			 size_t size)
-{
-	memset(data, 0, size);
-	return false;
-}
-
-static bool write_nothing(G_GNUC_UNUSED uint32_t cpu, G_GNUC_UNUSED uint64_t address,
-			  G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t size)
-{
-	return false;
-}
-
-static const struct sim_host host = {
-	.set_trace = set_trace,
-	.read_lvtpc = read_lvtpc,
-	.write_lvtpc = write_lvtpc,
-	.deliver = deliver,
-	.read_registers = read_registers,
-	.read_memory = read_nothing,
-	.write_memory = write_nothing,
-};
-
-static void attach(struct sim_options options)
-{
-	memset(cpus, 0, sizeof(cpus));
-	model = sim_attach(&host, &options);
-	g_assert_nonnull(model);
-	model->reset(0, false);
-	model->reset(1, false);
-}
-
-static void boot(const char *profile)
-{
-	attach((struct sim_options){ .profile = profile });
-}
-
-static uint64_t get(uint32_t msr)
-{
-	uint64_t value;
-
-	g_assert_cmpint(model->rdmsr(0, msr, &value), ==, SIM_DONE);
-	return value;
-}
-
-static void set(uint32_t msr, uint64_t value)
-{
-	g_assert_cmpint(model->wrmsr(0, msr, value), ==, SIM_DONE);
-}
 
 static bool faults(uint32_t msr, uint64_t value)
 {
@@ -291,6 +206,17 @@ static void test_state_is_per_cpu_and_survives_init(void)
 	g_assert_cmpuint(get(0xc1), ==, 0);
 }
 
+static void test_rdpmc_sees_a_signalled_reset(void)
+{
+	uint64_t value;
+
+	boot("intel-v4");
+	set(0xc1, 7);
+	g_assert_no_errno(raise(ACTION_SIGNAL(ACTION_RESET)));
+	g_assert_cmpint(model->rdpmc(0, 0, 0, false, &value), ==, SIM_DONE);
+	g_assert_cmpuint(value, ==, 0);
+}
+
 static void test_amd_without_pmu_drops_writes(void)
 {
 	boot("amd-none");
@@ -331,10 +257,41 @@ static void test_unknown_names_are_refused(void)
 }
 
 /* Under the sanitizers, which the library that the emulator loads is built without. */
-static void test_faults_are_distinct_and_survive_random_use(void)
+static void use_at_random(GRand *random)
 {
 	static const uint32_t banks[] = { 0xc1,	 0x186,	     0x309,	 0x38d,
 					  0x4c1, 0xc0010000, 0xc0010200, 0xc0000300 };
+
+	for (uint32_t step = 0; step < 200; step++) {
+		const uint32_t msr =
+			banks[g_rand_int(random) % G_N_ELEMENTS(banks)] + g_rand_int(random) % 8;
+		const uint64_t values[] = { 0, 3, 0xc0 | OS | EN | INT, ALL_48 - 9,
+					    g_rand_int(random) };
+		uint64_t value = 0;
+
+		model->wrmsr(0, msr, values[g_rand_int(random) % G_N_ELEMENTS(values)]);
+		model->rdmsr(0, msr, &value);
+		model->rdpmc(0, step % 12, 0, false, &value);
+		retire(4, (struct sim_insn){ .branch = step % 9, .exit = step % 7 });
+	}
+}
+
+static void test_profiles_are_distinct_and_survive_random_use(void)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	const struct sim_profile_info *profile;
+
+	for (size_t i = 0; (profile = sim_profile_at(i)); i++) {
+		g_assert_true(g_hash_table_add(names, (char *)profile->name));
+		boot(profile->name);
+		use_at_random(random);
+	}
+	g_assert_true(g_hash_table_contains(names, "intel-v4"));
+}
+
+static void test_faults_are_distinct_and_survive_random_use(void)
+{
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	const struct sim_fault_info *fault;
@@ -345,18 +302,7 @@ static void test_faults_are_distinct_and_survive_random_use(void)
 					     .fault = fault->name,
 					     .noisy = i % 2,
 					     .noise_seed = i });
-		for (uint32_t step = 0; step < 200; step++) {
-			const uint32_t msr = banks[g_rand_int(random) % G_N_ELEMENTS(banks)] +
-					     g_rand_int(random) % 8;
-			const uint64_t values[] = { 0, 3, 0xc0 | OS | EN | INT, ALL_48 - 9,
-						    g_rand_int(random) };
-			uint64_t value = 0;
-
-			model->wrmsr(0, msr, values[g_rand_int(random) % G_N_ELEMENTS(values)]);
-			model->rdmsr(0, msr, &value);
-			model->rdpmc(0, step % 12, 0, false, &value);
-			retire(4, (struct sim_insn){ .branch = step % 9, .exit = step % 7 });
-		}
+		use_at_random(random);
 	}
 	g_assert_cmpuint(g_hash_table_size(names), >=, 80);
 }
@@ -373,9 +319,11 @@ int main(int argc, char **argv)
 	g_test_add_func("/model/freeze", test_freeze);
 	g_test_add_func("/model/vm-entry", test_vm_entry_counts_on_amd_only);
 	g_test_add_func("/model/per-cpu", test_state_is_per_cpu_and_survives_init);
+	g_test_add_func("/model/rdpmc-after-action", test_rdpmc_sees_a_signalled_reset);
 	g_test_add_func("/model/amd-none", test_amd_without_pmu_drops_writes);
 	g_test_add_func("/model/noise", test_noise_only_adds_and_repeats);
 	g_test_add_func("/model/unknown-names", test_unknown_names_are_refused);
+	g_test_add_func("/model/profiles", test_profiles_are_distinct_and_survive_random_use);
 	g_test_add_func("/model/faults", test_faults_are_distinct_and_survive_random_use);
 	return g_test_run();
 }

@@ -1,73 +1,7 @@
-/*
- * The model's LBR and PEBS, without an emulator. Addresses and offsets are written out from the
- * manuals, because the model and the guest share their names and layouts.
- */
-#include <glib.h>
-#include <string.h>
-
-#include "sim/sim.h"
+/* The model's LBR and PEBS, without an emulator. */
+#include "tests/unit/model_host.h"
 
 #define BUFFER 0x400
-
-static const struct sim_model *model;
-static uint64_t memory[512];
-static uint32_t interrupts;
-
-static void ignore(G_GNUC_UNUSED uint32_t cpu, G_GNUC_UNUSED uint32_t value)
-{
-}
-
-static uint32_t unmasked(G_GNUC_UNUSED uint32_t cpu)
-{
-	return 0;
-}
-
-static void count_interrupt(G_GNUC_UNUSED uint32_t cpu, G_GNUC_UNUSED uint32_t lvtpc)
-{
-	interrupts++;
-}
-
-static void numbered_registers(G_GNUC_UNUSED uint32_t cpu, struct sim_registers *registers)
-{
-	*registers = (struct sim_registers){ .flags = 0x202, .ip = 0x2000, .tsc = 77 };
-	for (uint32_t i = 0; i < 16; i++)
-		registers->general[i] = 0x100 + i;
-}
-
-static bool load(G_GNUC_UNUSED uint32_t cpu, uint64_t address, void *data, size_t size)
-{
-	return address + size <= sizeof(memory) && memcpy(data, (char *)memory + address, size);
-}
-
-static bool store(G_GNUC_UNUSED uint32_t cpu, uint64_t address, const void *data, size_t size)
-{
-	return address + size <= sizeof(memory) && memcpy((char *)memory + address, data, size);
-}
-
-static void power_on(const char *profile)
-{
-	static const struct sim_host host = {
-		ignore, unmasked, ignore, count_interrupt, numbered_registers, load, store
-	};
-
-	memset(memory, 0, sizeof(memory));
-	interrupts = 0;
-	model = sim_attach(&host, &(struct sim_options){ .profile = profile });
-	model->reset(0, false);
-}
-
-static uint64_t get(uint32_t msr)
-{
-	uint64_t value;
-
-	g_assert_cmpint(model->rdmsr(0, msr, &value), ==, SIM_DONE);
-	return value;
-}
-
-static void put(uint32_t msr, uint64_t value)
-{
-	g_assert_cmpint(model->wrmsr(0, msr, value), ==, SIM_DONE);
-}
 
 static void branch(enum sim_branch kind, uint64_t from)
 {
@@ -82,9 +16,9 @@ static uint64_t at(uint64_t address)
 
 static void legacy_lbr_is_a_ring_under_its_top(void)
 {
-	power_on("intel-v4");
-	put(0x1c8, 0x8);
-	put(0x1d9, 0x1);
+	boot("intel-v4");
+	set(0x1c8, 0x8);
+	set(0x1d9, 0x1);
 	for (uint32_t i = 1; i <= 34; i++)
 		branch(SIM_BRANCH_JUMP, i);
 	branch(SIM_BRANCH_CALL, 99);
@@ -95,8 +29,8 @@ static void legacy_lbr_is_a_ring_under_its_top(void)
 
 static void architectural_lbr_has_its_newest_first(void)
 {
-	power_on("intel-v6");
-	put(0x14ce, 0x280003);
+	boot("intel-v6");
+	set(0x14ce, 0x280003);
 	branch(SIM_BRANCH_CALL, 1);
 	branch(SIM_BRANCH_JUMP, 2);
 	branch(SIM_BRANCH_RETURN, 3);
@@ -108,8 +42,8 @@ static void architectural_lbr_has_its_newest_first(void)
 
 static void amd_lbr_alternates_sources_and_targets(void)
 {
-	power_on("amd-v2");
-	put(0xc000010f, 0x40);
+	boot("amd-v2");
+	set(0xc000010f, 0x40);
 	branch(SIM_BRANCH_JUMP, 1);
 	branch(SIM_BRANCH_JUMP, 2);
 	g_assert_cmphex(get(0xc0010300), ==, 2);
@@ -123,20 +57,20 @@ static void sample_second_branch(uint64_t enable, uint64_t reload_offset)
 	memory[0x30 / 8] = sizeof(memory);
 	memory[0x38 / 8] = BUFFER + 1;
 	memory[reload_offset / 8] = 1234;
-	put(0x38f, enable);
-	put(0x3f1, enable);
+	set(0x38f, enable);
+	set(0x3f1, enable);
 	branch(SIM_BRANCH_JUMP, 0x500);
 	g_assert_cmphex(at(0x28), ==, BUFFER);
 	branch(SIM_BRANCH_JUMP, 0x1000);
 	g_assert_cmphex(get(0x38e), ==, UINT64_C(1) << 62);
-	g_assert_cmpuint(interrupts, ==, 1);
+	g_assert_cmpuint(cpus[0].delivered, ==, 1);
 }
 
 static void format_3_record_has_the_manuals_offsets(void)
 {
-	power_on("intel-v4");
-	put(0xc2, 0xffffffff);
-	put(0x187, 0x4304c4);
+	boot("intel-v4");
+	set(0xc2, 0xffffffff);
+	set(0x187, 0x4304c4);
 	sample_second_branch(0x2, 0x48);
 	g_assert_cmpuint(get(0xc2), ==, 1234);
 	g_assert_cmphex(at(0x28), ==, BUFFER + 0xc8);
@@ -150,10 +84,10 @@ static void format_3_record_has_the_manuals_offsets(void)
 
 static void sample_fixed_counter(const char *profile, uint64_t reload_offset)
 {
-	power_on(profile);
-	put(0x309, 0xffffffffffff);
-	put(0x38d, 0x100000003);
-	put(0x3f2, 0x3);
+	boot(profile);
+	set(0x309, 0xffffffffffff);
+	set(0x38d, 0x100000003);
+	set(0x3f2, 0x3);
 	sample_second_branch(UINT64_C(1) << 32, reload_offset);
 	g_assert_cmpuint(get(0x309), ==, 1234);
 }
