@@ -10,12 +10,6 @@
 
 static const struct profile *const profile = &machine.profile;
 
-/* A register that holds what was written. Reserved bits are dropped, and never fault. */
-struct storage {
-	uint64_t *value;
-	uint64_t writable;
-};
-
 static bool has_core_extension(void)
 {
 	return profile->general_counters > K7_COUNTERS;
@@ -115,8 +109,7 @@ static void amd_decode(struct pmu *pmu, uint32_t slot, struct counting *counting
 	const bool host_only = select & SELECT_AMD_HOST_ONLY;
 
 	pmu_decode_select(pmu, slot, counting);
-	counting->globally_enabled =
-		(pmu->global_control & BIT(slot)) && !(pmu->status & STATUS_COUNTERS_FROZEN);
+	counting->globally_enabled = is_globally_enabled(pmu, slot);
 	if (guest_only || host_only) {
 		counting->in_guest = pmu->svme && guest_only;
 		counting->in_host = pmu->svme && host_only;
@@ -127,15 +120,17 @@ static void amd_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct s
 {
 	(void)pmu;
 	(void)subleaf;
-	if (leaf == 0x80000000 && has_v2() && answer->eax < CPUID_AMD_PERFMON) {
+	if (leaf == CPUID_LAST_EXTENDED_LEAF && has_v2() && answer->eax < CPUID_AMD_PERFMON) {
 		answer->eax = CPUID_AMD_PERFMON;
 	} else if (leaf == CPUID_AMD_FEATURES) {
 		answer->ecx &= ~(CPUID_AMD_ECX_CORE_EXTENSION | CPUID_AMD_ECX_DF_COUNTERS |
 				 CPUID_AMD_ECX_L3_COUNTERS);
 		answer->ecx |= has_core_extension() ? CPUID_AMD_ECX_CORE_EXTENSION : 0;
 	} else if (leaf == CPUID_SVM) {
-		/* Without it KVM lets a spinning vCPU keep the lab's CPU, and firmware never starts
-		 * a second. */
+		/*
+		 * Without it, KVM lets a spinning vCPU keep the lab's only CPU, and the guest's
+		 * firmware never gets a second vCPU started.
+		 */
 		answer->edx |= CPUID_SVM_EDX_PAUSE_THRESHOLD;
 	} else if (leaf == CPUID_AMD_PERFMON && has_v2()) {
 		*answer =

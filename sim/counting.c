@@ -66,8 +66,6 @@ static uint32_t filter_cycles(struct pmu_counter *counter, uint32_t cycles, uint
 	const struct counting *counting = &counter->counting;
 	const bool held_before = counter->condition_held;
 
-	if (!cycles)
-		return 0;
 	counter->condition_held =
 		counting->cmask ? (events >= counting->cmask) != counting->invert : events > 0;
 	if (!counter->condition_held)
@@ -75,25 +73,29 @@ static uint32_t filter_cycles(struct pmu_counter *counter, uint32_t cycles, uint
 	return counting->edge ? !held_before : cycles;
 }
 
+/* An event that comes every cycle is spread evenly; others fall in the last one. */
+static uint32_t filter_events(struct pmu_counter *counter, uint32_t cycles, uint32_t events)
+{
+	uint32_t before_last;
+
+	if (!cycles)
+		return 0;
+	if (events >= cycles)
+		return filter_cycles(counter, cycles, events / cycles);
+	before_last = cycles > 1 ? filter_cycles(counter, cycles - 1, 0) : 0;
+	return before_last + filter_cycles(counter, 1, events);
+}
+
 static void count(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
 	struct pmu_counter *counter = &pmu->counters[slot];
 	const struct counting *counting = &counter->counting;
-	const uint32_t cycles = activity->events[EV_CYCLES];
 	uint32_t events = activity->events[counting->event];
 
-	if (!(activity->cpl ? counting->in_ring3 : counting->in_ring0))
+	if (!counts_in_ring(counting, activity->cpl))
 		return;
-	if (counting->cmask || counting->edge) {
-		/* An event that comes every cycle is spread evenly; others fall in the last one. */
-		if (!cycles || events >= cycles) {
-			events = filter_cycles(counter, cycles, cycles ? events / cycles : 0);
-		} else {
-			const uint32_t before_last = filter_cycles(counter, cycles - 1, 0);
-
-			events = before_last + filter_cycles(counter, 1, events);
-		}
-	}
+	if (counting->cmask || counting->edge)
+		events = filter_events(counter, activity->events[EV_CYCLES], events);
 	if (counting->event == EV_SLOTS && slot == FIXED(3) &&
 	    (pmu->global_control & GLOBAL_METRICS))
 		for (uint32_t part = 0; part < METRIC_PARTS; part++)
@@ -120,11 +122,9 @@ static void overflow(struct pmu *pmu, uint32_t slot)
 
 static void freeze(struct pmu *pmu)
 {
-	const bool is_legacy = machine.profile.vendor == SIM_INTEL && machine.profile.version < 4;
-
 	if (!(pmu->debugctl & DEBUGCTL_FREEZE_COUNTERS))
 		return;
-	if (is_legacy)
+	if (has_legacy_freeze())
 		pmu->global_control = 0;
 	else
 		pmu->status |= STATUS_COUNTERS_FROZEN;

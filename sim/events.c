@@ -95,7 +95,7 @@ enum sim_event event_of_general_counter(uint32_t index, uint64_t select)
 
 enum sim_event event_of_fixed_counter(uint32_t index)
 {
-	static const enum sim_event events[] = {
+	static const enum sim_event events[MAX_FIXED_COUNTERS] = {
 		EV_INSTRUCTIONS,    EV_CYCLES,	       EV_TSC,	    EV_SLOTS,
 		EV_BAD_SPECULATION, EV_FRONTEND_BOUND, EV_RETIRING,
 	};

@@ -5,19 +5,6 @@
 
 static const struct profile *const profile = &machine.profile;
 
-enum write_rule {
-	NOT_STORAGE,
-	WRITE_PLAIN,
-	WRITE_SIGN_EXTENDED,
-};
-
-/* A register that holds what was written. Setting any other bit faults. */
-struct storage {
-	uint64_t *value;
-	uint64_t writable;
-	enum write_rule rule;
-};
-
 static bool has_metrics(void)
 {
 	return profile->capabilities & CAPABILITY_METRICS;
@@ -83,31 +70,31 @@ static struct storage find_storage(struct pmu *pmu, uint32_t msr)
 	const bool v6 = profile->version >= 6;
 	uint32_t i;
 
-	if (msr_in_bank(msr, MSR_PMC(0), 1, general, &i))
-		return (struct storage){ &pmu->counters[i].count, UINT64_MAX, WRITE_SIGN_EXTENDED };
-	if ((full_width && msr_in_bank(msr, MSR_FULL_PMC(0), 1, general, &i)) ||
+	if (msr_in_bank(msr, MSR_PMC(0), 1, general, &i) ||
+	    (full_width && msr_in_bank(msr, MSR_FULL_PMC(0), 1, general, &i)) ||
 	    (v6 && msr_in_bank(msr, MSR_V6_PMC(0), 4, general, &i)))
-		return (struct storage){ &pmu->counters[i].count, counter_mask(), WRITE_PLAIN };
+		return (struct storage){ &pmu->counters[i].count, counter_mask() };
 	if (msr_in_bank(msr, MSR_PERFEVTSEL(0), 1, general, &i) ||
 	    (v6 && msr_in_bank(msr, MSR_V6_PERFEVTSEL(0), 4, general, &i)))
-		return (struct storage){ &pmu->counters[i].select, select_bits(i), WRITE_PLAIN };
+		return (struct storage){ &pmu->counters[i].select, select_bits(i) };
 	if (msr_in_bank(msr, MSR_FIXED_CTR(0), 1, legacy_fixed, &i) ||
 	    (v6 && msr_in_bank(msr, MSR_V6_FIXED_CTR(0), 4, profile->fixed_bitmap, &i)))
-		return (struct storage){ &pmu->counters[FIXED(i)].count, counter_mask(),
-					 WRITE_PLAIN };
+		return (struct storage){ &pmu->counters[FIXED(i)].count, counter_mask() };
 	if (msr == MSR_FIXED_CTR_CTRL && profile->version >= 2)
-		return (struct storage){ &pmu->fixed_control, fixed_control_bits(), WRITE_PLAIN };
+		return (struct storage){ &pmu->fixed_control, fixed_control_bits() };
 	if (msr == MSR_GLOBAL_CTRL && profile->version >= 2)
-		return (struct storage){ &pmu->global_control, global_control_bits(), WRITE_PLAIN };
+		return (struct storage){ &pmu->global_control, global_control_bits() };
 	if (msr == MSR_DEBUGCTL)
-		return (struct storage){ &pmu->debugctl, debugctl_bits(), WRITE_PLAIN };
+		return (struct storage){ &pmu->debugctl, debugctl_bits() };
 	return (struct storage){ 0 };
 }
 
 /* An address that some version of the PMU uses faults on the versions that do not. */
 static enum sim_answer absent(uint32_t msr)
 {
-	static const uint32_t ranges[][2] = {
+	static const struct {
+		uint32_t first, last;
+	} ranges[] = {
 		{ MSR_PMC(0), MSR_PMC(7) },
 		{ MSR_PERFEVTSEL(0), MSR_PERFEVTSEL(7) },
 		{ MSR_FIXED_CTR(0), MSR_FIXED_CTR(6) },
@@ -119,7 +106,7 @@ static enum sim_answer absent(uint32_t msr)
 	};
 
 	for_each_in(range, ranges)
-		if (msr >= (*range)[0] && msr <= (*range)[1])
+		if (msr >= range->first && msr <= range->last)
 			return SIM_FAULT;
 	return SIM_NOT_MINE;
 }
@@ -159,7 +146,7 @@ static enum sim_answer intel_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *valu
 {
 	const struct storage storage = find_storage(pmu, msr);
 
-	if (storage.rule != NOT_STORAGE)
+	if (storage.value)
 		*value = *storage.value;
 	else if (msr == MSR_MISC_ENABLE)
 		*value = pmu->misc_enable;
@@ -184,11 +171,13 @@ static enum sim_answer intel_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value
 	const struct storage storage = find_storage(pmu, msr);
 	const bool names_status_bits = !(value & ~status_bits());
 
-	if (storage.rule == WRITE_SIGN_EXTENDED)
-		*storage.value = (uint64_t)(int32_t)value & counter_mask();
-	else if (storage.rule == WRITE_PLAIN && (value & ~storage.writable))
+	/* A write to a counter's legacy address ignores EDX, and extends the sign of EAX. */
+	if (msr - MSR_PMC(0) < profile->general_counters)
+		value = (uint64_t)(int32_t)value & counter_mask();
+	if (storage.value && (value & ~storage.writable))
 		return SIM_FAULT;
-	else if (storage.rule == WRITE_PLAIN)
+
+	if (storage.value)
 		*storage.value = value;
 	else if (msr == MSR_MISC_ENABLE)
 		pmu->misc_enable = (value & ~MISC_ENABLE_READ_ONLY) |
@@ -215,7 +204,8 @@ static enum sim_answer intel_rdpmc(struct pmu *pmu, uint64_t rcx, uint8_t cpl, b
 		return SIM_FAULT;
 	if (!type && index < profile->general_counters)
 		*value = pmu->counters[index].count;
-	else if (type == RDPMC_FIXED && index < 8 && (profile->fixed_bitmap & BIT(index)))
+	else if (type == RDPMC_FIXED && index < MAX_FIXED_COUNTERS &&
+		 (profile->fixed_bitmap & BIT(index)))
 		*value = pmu->counters[FIXED(index)].count;
 	else if (type == RDPMC_METRICS && !index && has_metrics())
 		*value = metrics(pmu);
@@ -244,8 +234,7 @@ static void intel_decode(struct pmu *pmu, uint32_t slot, struct counting *counti
 			.interrupts = field & FIXED_PMI,
 		};
 	}
-	counting->globally_enabled =
-		(pmu->global_control & BIT(slot)) && !(pmu->status & STATUS_COUNTERS_FROZEN);
+	counting->globally_enabled = is_globally_enabled(pmu, slot);
 }
 
 static void intel_reset(struct pmu *pmu, bool is_init)

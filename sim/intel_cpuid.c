@@ -3,6 +3,8 @@
 
 #define CORE_TYPE_SMALL 0x20000000
 #define CORE_TYPE_BIG 0x40000000
+/* Of SIM_BASE_ICELAKE, which repeats this leaf's answer for any above it. */
+#define LAST_BASE_LEAF 0x1b
 
 static void set_bits(uint32_t *reg, uint32_t bits, bool on)
 {
@@ -50,13 +52,14 @@ static struct sim_cpuid extended_leaf(const struct profile *profile, uint32_t su
 static void describe_hybrid(bool is_small, uint32_t leaf, uint32_t subleaf,
 			    struct sim_cpuid *answer)
 {
+	const uint32_t small_counters = machine.profile.small_core_counters;
+
 	if (leaf == 7 && subleaf == 0)
 		answer->edx |= CPUID_7_EDX_HYBRID;
 	else if (leaf == CPUID_CORE_TYPE)
 		answer->eax = is_small ? CORE_TYPE_SMALL : CORE_TYPE_BIG;
 	else if (leaf == CPUID_PERFMON && is_small)
-		answer->eax = (answer->eax & ~BITS(15, 8)) | machine.profile.small_core_counters
-								     << 8;
+		answer->eax = (answer->eax & ~BITS(15, 8)) | small_counters << 8;
 }
 
 void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer)
@@ -80,8 +83,7 @@ void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cp
 		*answer = perfmon_leaf(profile);
 	} else if (extended && leaf == CPUID_PERFMON_EXTENDED) {
 		*answer = extended_leaf(profile, subleaf);
-	} else if (extended && leaf > 0x1b && leaf < CPUID_PERFMON_EXTENDED) {
-		/* The base CPU ends below these leaves, and would repeat its last one. */
+	} else if (extended && leaf > LAST_BASE_LEAF && leaf < CPUID_PERFMON_EXTENDED) {
 		*answer = (struct sim_cpuid){ 0 };
 	}
 	if (profile->small_core_counters)

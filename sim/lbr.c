@@ -3,6 +3,11 @@
 
 #include "sim/pmu.h"
 
+#define LBR_SKIP_BITS BITS(8, 0)
+#define ARCH_LBR_KINDS BITS(22, 16)
+#define ARCH_LBR_CONTROL_BITS \
+	(ARCH_LBR_ENABLE | ARCH_LBR_RING0 | ARCH_LBR_RING3 | ARCH_LBR_CALL_STACK | ARCH_LBR_KINDS)
+
 static const struct profile *const profile = &machine.profile;
 static struct pmu_ops without;
 
@@ -19,12 +24,6 @@ static const struct {
 				       ARCH_LBR_TYPE_CALL_INDIRECT },
 	[SIM_BRANCH_RETURN] = { LBR_SKIP_RETURN, ARCH_LBR_RETURN, ARCH_LBR_TYPE_RETURN },
 	[SIM_BRANCH_FAR] = { LBR_SKIP_FAR, ARCH_LBR_OTHER, ARCH_LBR_TYPE_OTHER },
-};
-
-/* A register that holds what was written. */
-struct storage {
-	uint64_t *value;
-	uint64_t writable;
 };
 
 static uint64_t legacy_format(void)
@@ -65,6 +64,7 @@ static bool passes_filter(const struct lbr *lbr, const struct branch *branch)
 static struct lbr_entry encode(const struct branch *branch)
 {
 	const uint64_t mispredicted = branch->mispredicted ? LBR_MISPREDICTED : 0;
+	const uint64_t type = kinds[branch->kind].type << ARCH_LBR_TYPE_SHIFT;
 
 	if (profile->lbr == LBR_AMD)
 		return (struct lbr_entry){
@@ -73,9 +73,7 @@ static struct lbr_entry encode(const struct branch *branch)
 			      (branch->never_retired ? 0 : AMD_LBR_VALID),
 		};
 	if (profile->lbr == LBR_ARCHITECTURAL)
-		return (struct lbr_entry){ branch->from, branch->to,
-					   mispredicted | kinds[branch->kind].type
-								  << ARCH_LBR_TYPE_SHIFT };
+		return (struct lbr_entry){ branch->from, branch->to, mispredicted | type };
 	if (legacy_format() == LBR_FORMAT_FLAGS)
 		return (struct lbr_entry){ (branch->from & ~LBR_MISPREDICTED) | mispredicted,
 					   branch->to, 0 };
@@ -107,6 +105,8 @@ static struct storage legacy_storage(struct lbr *lbr, uint32_t msr)
 	const uint32_t from = msr - (is_core2 ? MSR_CORE2_LBR_FROM : MSR_LBR_FROM);
 	const uint32_t to = msr - (is_core2 ? MSR_CORE2_LBR_TO : MSR_LBR_TO);
 	const uint32_t info = msr - MSR_LBR_INFO;
+	const uint64_t call_stack =
+		legacy_format() >= LBR_FORMAT_TSX_FLAGS ? LBR_SELECT_CALL_STACK : 0;
 
 	if (from < lbr->depth)
 		return (struct storage){ &lbr->ring[from].from, UINT64_MAX };
@@ -117,9 +117,7 @@ static struct storage legacy_storage(struct lbr *lbr, uint32_t msr)
 	if (msr == MSR_LBR_TOS)
 		return (struct storage){ &lbr->top, lbr->depth - 1 };
 	if (msr == MSR_LBR_SELECT && !is_core2)
-		return (struct storage){ &lbr->select, legacy_format() >= LBR_FORMAT_TSX_FLAGS
-							       ? BITS(9, 0)
-							       : BITS(8, 0) };
+		return (struct storage){ &lbr->select, LBR_SKIP_BITS | call_stack };
 	return (struct storage){ 0 };
 }
 
@@ -136,7 +134,7 @@ static struct storage architectural_storage(struct pmu *pmu, uint32_t msr)
 	if (info < lbr->depth)
 		return (struct storage){ &lbr_entry_of_age(pmu, info)->info, UINT64_MAX };
 	if (msr == MSR_ARCH_LBR_CTL)
-		return (struct storage){ &lbr->control, BITS(22, 16) | BITS(3, 0) };
+		return (struct storage){ &lbr->control, ARCH_LBR_CONTROL_BITS };
 	if (msr == MSR_ARCH_LBR_DEPTH)
 		return (struct storage){ &lbr->depth, UINT64_MAX };
 	return (struct storage){ 0 };
@@ -152,7 +150,7 @@ static struct storage amd_storage(struct pmu *pmu, uint32_t msr)
 	if (msr_in_bank(msr, MSR_AMD_LBR_TO, 2, entries, &age))
 		return (struct storage){ &lbr_entry_of_age(pmu, age)->to, UINT64_MAX };
 	if (msr == MSR_AMD_LBR_SELECT)
-		return (struct storage){ &pmu->lbr.select, BITS(8, 0) };
+		return (struct storage){ &pmu->lbr.select, LBR_SKIP_BITS };
 	if (msr == MSR_AMD_DEBUG_EXTENSION)
 		return (struct storage){ &pmu->lbr.control, AMD_LBR_ENABLE };
 	return (struct storage){ 0 };
@@ -222,7 +220,7 @@ static void lbr_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct s
 static void freeze_and_signal(struct pmu *pmu)
 {
 	if (pmu->debugctl & DEBUGCTL_FREEZE_LBR) {
-		if (profile->vendor == SIM_INTEL && profile->version < 4)
+		if (has_legacy_freeze())
 			pmu->debugctl &= ~DEBUGCTL_LBR;
 		else
 			pmu->status |= STATUS_LBR_FROZEN;

@@ -6,35 +6,21 @@
 
 struct machine machine;
 
+union ops_table {
+	struct pmu_ops ops;
+	void (*entries[sizeof(struct pmu_ops) / sizeof(void (*)(void))])(void);
+};
+
 struct pmu_ops machine_wrap(const struct pmu_ops *wrapper)
 {
-	const struct pmu_ops inner = machine.ops;
+	const union ops_table inner = { machine.ops };
+	union ops_table outer = { *wrapper };
 
-#define WRAP(op) machine.ops.op = wrapper->op ? wrapper->op : inner.op
-	WRAP(reset);
-	WRAP(cpuid);
-	WRAP(rdmsr);
-	WRAP(wrmsr);
-	WRAP(rdpmc);
-	WRAP(retire);
-	WRAP(interrupt);
-	WRAP(wake);
-	WRAP(access);
-	WRAP(vm_exit);
-	WRAP(resume);
-	WRAP(decode);
-	WRAP(count);
-	WRAP(overflow);
-	WRAP(signal);
-	WRAP(branch);
-	WRAP(sample);
-	WRAP(restore);
-	WRAP(bridge_read);
-	WRAP(bridge_write);
-	WRAP(gmch_read);
-	WRAP(gmch_write);
-#undef WRAP
-	return inner;
+	for (size_t i = 0; i < ARRAY_SIZE(outer.entries); i++)
+		if (!outer.entries[i])
+			outer.entries[i] = inner.entries[i];
+	machine.ops = outer.ops;
+	return inner.ops;
 }
 
 uint64_t machine_time(uint32_t cpu)
@@ -47,7 +33,6 @@ uint64_t machine_time(uint32_t cpu)
 
 static void on_reset(uint32_t cpu, bool is_init)
 {
-	machine.present_cpus |= BIT(cpu);
 	if (cpu >= machine.cpu_count)
 		machine.cpu_count = cpu + 1;
 	machine.ops.reset(&machine.cpus[cpu], is_init);
@@ -132,6 +117,7 @@ static void *state(size_t *size)
 	return (char *)&machine + offsetof(struct machine, cpus);
 }
 
+/* The emulator does not save what each CPU asked to have traced. */
 static void restored(void)
 {
 	for_each_in(pmu, machine.cpus)

@@ -114,6 +114,7 @@ void memory_disturb(struct pmu *pmu, uint32_t lines)
 	if (!pmu->traces_memory)
 		return;
 	pmu->caches = (struct core_caches){ 0 };
+	/* The strides are arbitrary: they only spread the traffic over the channels. */
 	for (uint32_t i = 0; i < lines; i++) {
 		uncore_lookup(pmu, false);
 		uncore_transfer(i * 5, false);

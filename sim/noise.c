@@ -5,6 +5,13 @@
 #include "sim/noise.h"
 #include "sim/pmu.h"
 
+#define COLD_BOOT_INSTRUCTIONS 20000
+#define COLD_EXTRA_CYCLES 14
+#define CROSSING_CYCLES 50
+#define STALL_GAP 200
+#define INTEL_CYCLES 0x3c
+#define AMD_CYCLES 0x76
+
 /* The habits of this run's machine. Distances are in instructions. */
 static struct {
 	uint32_t skid;
@@ -16,13 +23,13 @@ static struct {
 	bool crossing_counts_in_new_ring;
 	bool never_misses;
 	bool boots_dirty;
-	uint64_t silent_samplers;
+	uint64_t silent_samplers; /* counters whose PEBS records the host withholds */
 } habits;
 
 struct cpu_noise {
 	uint32_t until_exit, until_smi, until_stall, until_late;
 	uint32_t cold_instructions;
-	uint64_t late_overflows, late_interrupting;
+	uint64_t late_overflows;
 	bool late_signal, has_booted, has_flushed;
 };
 
@@ -65,10 +72,12 @@ static void start_skid(struct pmu *pmu)
 static void end_skid(struct pmu *pmu)
 {
 	struct cpu_noise *cpu = &cpus[pmu->cpu];
-	const bool signals = cpu->late_signal || cpu->late_interrupting;
+	const bool signals = cpu->late_signal;
 
 	pmu->status |= cpu->late_overflows;
-	cpu->late_overflows = cpu->late_interrupting = cpu->until_late = cpu->late_signal = 0;
+	cpu->late_overflows = 0;
+	cpu->late_signal = false;
+	cpu->until_late = 0;
 	pmu->extra_trace = 0;
 	if (signals)
 		exact.signal(pmu);
@@ -85,8 +94,7 @@ static void noisy_overflow(struct pmu *pmu, uint32_t slot)
 		return;
 	}
 	cpu->late_overflows |= BIT(slot);
-	if (pmu->counters[slot].counting.interrupts)
-		cpu->late_interrupting |= BIT(slot);
+	cpu->late_signal |= pmu->counters[slot].counting.interrupts;
 	start_skid(pmu);
 }
 
@@ -131,7 +139,8 @@ static void retire_across_rings(struct pmu *pmu, const struct sim_insn *insn)
 	if (habits.crossing_counts_in_new_ring)
 		crossing.cpl = insn->next_cpl;
 	exact.retire(pmu, &crossing);
-	add_events(pmu, crossing.cpl, habits.crossing_events, habits.crossing_events, 50);
+	add_events(pmu, crossing.cpl, habits.crossing_events, habits.crossing_events,
+		   CROSSING_CYCLES);
 }
 
 static void noisy_retire(struct pmu *pmu, const struct sim_insn *insn)
@@ -140,9 +149,9 @@ static void noisy_retire(struct pmu *pmu, const struct sim_insn *insn)
 
 	if (cpu->cold_instructions) {
 		cpu->cold_instructions--;
-		pmu->pending.events[EV_CYCLES] += 14;
+		pmu->pending.events[EV_CYCLES] += COLD_EXTRA_CYCLES;
 	}
-	if (is_due(&cpu->until_stall, 200))
+	if (is_due(&cpu->until_stall, STALL_GAP))
 		pmu->pending.events[EV_CYCLES] += below(120);
 	if (insn->cpl != insn->next_cpl)
 		retire_across_rings(pmu, insn);
@@ -167,7 +176,7 @@ static void noisy_interrupt(struct pmu *pmu, const struct sim_interrupt *interru
 	const uint32_t events = habits.interrupt_events + !below(16);
 
 	exact.interrupt(pmu, interrupt);
-	add_events(pmu, interrupt->cpl, events, events, 50 + below(200));
+	add_events(pmu, interrupt->cpl, events, events, CROSSING_CYCLES + below(200));
 }
 
 static void noisy_count(struct pmu *pmu, uint32_t slot, const struct activity *activity)
@@ -219,7 +228,7 @@ static void noisy_sample(struct pmu *pmu, const struct sample *sample)
 /* Done at the first look, not at reset: the firmware's own run then needs no tracing. */
 static void leave_firmware_state(struct pmu *pmu)
 {
-	const uint64_t cycles = machine.profile.vendor == SIM_AMD ? 0x76 : 0x3c;
+	const uint64_t cycles = machine.profile.vendor == SIM_AMD ? AMD_CYCLES : INTEL_CYCLES;
 
 	if (cpus[pmu->cpu].has_booted || !habits.boots_dirty)
 		return;
@@ -238,18 +247,23 @@ static void leave_firmware_state(struct pmu *pmu)
 	pmu_refresh(pmu);
 }
 
+static void notice_first_look(struct pmu *pmu, uint32_t msr)
+{
+	uint64_t value;
+
+	if (exact.rdmsr(pmu, msr, &value) == SIM_DONE)
+		leave_firmware_state(pmu);
+}
+
 static enum sim_answer noisy_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
 {
-	if (exact.rdmsr(pmu, msr, value) == SIM_DONE)
-		leave_firmware_state(pmu);
+	notice_first_look(pmu, msr);
 	return exact.rdmsr(pmu, msr, value);
 }
 
 static enum sim_answer noisy_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
-	uint64_t old;
-
-	noisy_rdmsr(pmu, msr, &old);
+	notice_first_look(pmu, msr);
 	cpus[pmu->cpu].has_flushed = false;
 	return exact.wrmsr(pmu, msr, value);
 }
@@ -275,9 +289,10 @@ void noise_attach(uint64_t seed)
 	habits.status_skids_too = below(2) && machine.plays_hypervisor;
 	machine.profile.reference_divider =
 		reference_dividers[below(ARRAY_SIZE(reference_dividers))];
+	/* Any of counters 2 and 3, so that some counter always samples. */
 	habits.silent_samplers = machine.plays_hypervisor ? seed % 4 << 2 : 0;
 	for_each_in(cpu, cpus)
-		cpu->cold_instructions = 20000;
+		cpu->cold_instructions = COLD_BOOT_INSTRUCTIONS;
 
 	exact = machine_wrap(&(struct pmu_ops){
 		.rdmsr = noisy_rdmsr,

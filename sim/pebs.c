@@ -43,8 +43,7 @@ void pebs_observe(struct pmu *pmu, uint64_t armed, const struct activity *activi
 	for_each_bit(slot, armed) {
 		const struct counting *counting = &pmu->counters[slot].counting;
 
-		if (!activity->events[counting->event] ||
-		    !(activity->cpl ? counting->in_ring3 : counting->in_ring0))
+		if (!activity->events[counting->event] || !counts_in_ring(counting, activity->cpl))
 			continue;
 		sample.counters |= BIT(slot);
 		if (is_adaptive(pmu, slot))
@@ -138,9 +137,9 @@ bool pebs_write_store(const struct pmu *pmu, const struct debug_store *store)
 
 static uint32_t reload_index(uint32_t slot)
 {
-	if (slot < FIXED(0))
-		return slot;
-	return slot - FIXED(0) + (format() >= PEBS_FORMAT_32_RELOADS ? 32 : 8);
+	const uint32_t general_reloads = format() >= PEBS_FORMAT_32_RELOADS ? 32 : 8;
+
+	return slot < FIXED(0) ? slot : general_reloads + slot - FIXED(0);
 }
 
 static void store_sample(struct pmu *pmu, const struct sample *sample)
@@ -172,22 +171,31 @@ static uint64_t *find_register(struct pmu *pmu, uint32_t msr)
 	return msr == MSR_DS_AREA ? &pmu->pebs.store_address : NULL;
 }
 
+static bool is_canonical(uint64_t address)
+{
+	return !FIELD(address, 63, 47) || !FIELD(~address, 63, 47);
+}
+
 static bool is_valid(uint32_t msr, uint64_t value)
 {
 	if (msr == MSR_DS_AREA)
-		return !FIELD(value, 63, 47) || !FIELD(~value, 63, 47);
-	return !(value &
-		 ~(msr == MSR_PEBS_ENABLE ? profile->pebs_counters : PEBS_GROUPS | BITS(31, 24)));
+		return is_canonical(value);
+	if (msr == MSR_PEBS_ENABLE)
+		return !(value & ~profile->pebs_counters);
+	return !(value & ~(PEBS_GROUPS | PEBS_LBR_ENTRIES(MAX_LBR_ENTRIES)));
 }
 
 static enum sim_answer pebs_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
 {
 	const uint64_t *reg = find_register(pmu, msr);
-	const enum sim_answer answer = reg ? SIM_DONE : without.rdmsr(pmu, msr, value);
+	enum sim_answer answer;
 
-	if (reg)
+	if (reg) {
 		*value = *reg;
-	else if (msr == MSR_GLOBAL_INUSE && pmu->pebs.enable)
+		return SIM_DONE;
+	}
+	answer = without.rdmsr(pmu, msr, value);
+	if (answer == SIM_DONE && msr == MSR_GLOBAL_INUSE && pmu->pebs.enable)
 		*value |= INUSE_PMI;
 	return answer;
 }

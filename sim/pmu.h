@@ -13,10 +13,12 @@
 #include "sim/uncore.h"
 
 /* Counters are indexed by their bit in the global registers. */
-#define COUNTER_SLOTS 40
 #define FIXED(i) (GLOBAL_FIXED_BASE + (i))
+#define MAX_FIXED_COUNTERS 8
+#define COUNTER_SLOTS FIXED(MAX_FIXED_COUNTERS)
 
 #define METRIC_PARTS 4
+#define CPUID_LAST_EXTENDED_LEAF 0x80000000
 
 /* What happened in a few cycles. */
 struct activity {
@@ -34,6 +36,11 @@ struct counting {
 	bool interrupts, invert, edge;
 	uint8_t cmask;
 };
+
+static inline bool counts_in_ring(const struct counting *counting, uint8_t cpl)
+{
+	return cpl ? counting->in_ring3 : counting->in_ring0;
+}
 
 struct pmu_counter {
 	uint64_t count;
@@ -67,6 +74,7 @@ struct saved_pmu {
 	uint32_t lvtpc;
 };
 
+/* Only function pointers: machine_wrap() takes it for an array of them. */
 struct pmu_ops {
 	void (*reset)(struct pmu *pmu, bool is_init);
 	void (*cpuid)(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
@@ -102,12 +110,11 @@ struct machine {
 	const struct sim_host *host;
 	struct profile profile;
 	bool plays_hypervisor;
-	uint32_t cpu_count;
 	/* The model, wrapped by any noise and then by any fault. */
 	struct pmu_ops ops;
 	/* From here on is the state of a saved machine, which holds no pointers. */
 	struct pmu cpus[SIM_MAX_CPUS];
-	uint32_t present_cpus;
+	uint32_t cpu_count;
 	struct node nodes[SIM_NODES];
 	bool uncore_is_counting;
 	struct gmch gmch;
@@ -123,8 +130,9 @@ uint64_t machine_time(uint32_t cpu);
 
 static inline uint64_t counter_slots(void)
 {
-	return low_bits(machine.profile.general_counters) | (uint64_t)machine.profile.fixed_bitmap
-								    << GLOBAL_FIXED_BASE;
+	const uint64_t fixed = machine.profile.fixed_bitmap;
+
+	return low_bits(machine.profile.general_counters) | fixed << FIXED(0);
 }
 
 static inline bool is_small_core(const struct pmu *pmu)
@@ -135,14 +143,33 @@ static inline bool is_small_core(const struct pmu *pmu)
 /* The counters that this CPU admits to. */
 static inline uint64_t listed_slots(const struct pmu *pmu)
 {
-	return counter_slots() &
-	       ~(is_small_core(pmu) ? BITS(FIXED(0) - 1, machine.profile.small_core_counters) : 0);
+	if (!is_small_core(pmu))
+		return counter_slots();
+	return counter_slots() & ~BITS(FIXED(0) - 1, machine.profile.small_core_counters);
+}
+
+/* Where there is no global control, it keeps its reset value, which enables every counter. */
+static inline bool is_globally_enabled(const struct pmu *pmu, uint32_t slot)
+{
+	return (pmu->global_control & BIT(slot)) && !(pmu->status & STATUS_COUNTERS_FROZEN);
+}
+
+/* A PMI then freezes by clearing enable bits, and not by setting status bits. */
+static inline bool has_legacy_freeze(void)
+{
+	return machine.profile.vendor == SIM_INTEL && machine.profile.version < 4;
 }
 
 static inline uint64_t counter_mask(void)
 {
 	return low_bits(machine.profile.width);
 }
+
+/* A register that holds what was written. Intel faults on other bits, and AMD drops them. */
+struct storage {
+	uint64_t *value; /* NULL for an address that is no such register */
+	uint64_t writable;
+};
 
 /* Whether @msr is first + i * stride for one of the counters i in @bitmap. */
 static inline bool msr_in_bank(uint32_t msr, uint32_t first, uint32_t stride, uint64_t bitmap,

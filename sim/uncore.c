@@ -9,12 +9,25 @@
 #define L3_LOOKUP_STATE 0x04
 #define L3_STATE_MISS 0x01
 #define L3_STATE_HIT 0xfe
-/* The channel's number goes above these six bits. */
-#define DF_ZEN1_DRAM_REQUESTS 0x07
-#define DF_ZEN4_DATA_BEATS 0x1f
+#define DF_ZEN1_DRAM_REQUESTS(channel) ((channel) << 6 | 0x07)
+#define DF_ZEN1_ANY_REQUEST 0x38
+#define DF_ZEN4_DATA_BEATS(channel) ((channel) << 6 | 0x1f)
+#define DF_ZEN4_READS 0x7fe
+#define DF_ZEN4_WRITES 0x7ff
 
 static const struct profile *const profile = &machine.profile;
 static struct pmu_ops core;
+
+static const struct {
+	uint32_t base;
+	uint64_t enable;
+	uint64_t fields; /* the control's other bits: event, unit mask and filters */
+} units[] = {
+	[UNCORE_DF] = { MSR_DF_BASE, UNCORE_ENABLE,
+			BITS(15, 0) | BITS(27, 24) | BITS(37, 32) | BITS(60, 59) },
+	[UNCORE_L3] = { MSR_L3_BASE, UNCORE_ENABLE, BITS(15, 0) | BITS(63, 42) },
+	[UNCORE_UMC] = { MSR_UMC_BASE, UMC_ENABLE, BITS(7, 0) | UMC_READS | UMC_WRITES },
+};
 
 uint32_t node_of(const struct pmu *pmu)
 {
@@ -31,7 +44,7 @@ static uint32_t counters_in(uint32_t node, enum uncore_kind kind)
 
 static bool is_enabled(enum uncore_kind kind, const struct uncore_counter *counter)
 {
-	return counter->control & (kind == UNCORE_UMC ? UMC_ENABLE : UNCORE_ENABLE);
+	return counter->control & units[kind].enable;
 }
 
 #define for_each_enabled(counter, node, kind)                                          \
@@ -87,35 +100,45 @@ static bool df_counts(uint64_t control, uint32_t channel, bool is_write)
 	const uint64_t umask = FIELD(control, 15, 8) | FIELD(control, 27, 24) << 8;
 
 	if (profile->version >= 2)
-		return event == (channel << 6 | DF_ZEN4_DATA_BEATS) && umask == 0x7feu + is_write;
-	return event == (channel << 6 | DF_ZEN1_DRAM_REQUESTS) && umask == 0x38;
+		return event == DF_ZEN4_DATA_BEATS(channel) &&
+		       umask == (is_write ? DF_ZEN4_WRITES : DF_ZEN4_READS);
+	return event == DF_ZEN1_DRAM_REQUESTS(channel) && umask == DF_ZEN1_ANY_REQUEST;
 }
 
-void uncore_transfer(uint64_t line, bool is_write)
+static uint32_t channel_of_umc(uint32_t umc)
 {
-	const uint32_t channels = profile->uncore.channels[0];
+	uint32_t channels = profile->uncore.channels[0];
+
+	while (umc--)
+		channels &= channels - 1;
+	return next_bit(channels, 0);
+}
+
+/* UMCs are numbered without the gaps that the channels have. */
+static void count_in_umc(uint32_t umc, bool is_write)
+{
+	const uint32_t per_umc = profile->uncore.counters_per_umc;
 	const uint64_t other_direction = is_write ? UMC_READS : UMC_WRITES;
-	uint32_t rank, channel;
+	struct uncore_counter *first = &machine.nodes[0].counters[UNCORE_UMC][umc * per_umc];
 
-	if (!machine.uncore_is_counting)
-		return;
-	rank = line / LINES_PER_STRIPE % __builtin_popcount(channels);
-	channel = next_bit(channels, 0);
-	for (uint32_t i = 0; i < rank; i++)
-		channel = next_bit(channels, channel + 1);
-
-	for_each_enabled(counter, 0, UNCORE_DF)
-		if (df_counts(counter->control, channel, is_write))
-			add_wrapping(counter, 1);
-	for (uint32_t i = 0; i < profile->uncore.counters_per_umc; i++) {
-		struct uncore_counter *counter =
-			&machine.nodes[0]
-				 .counters[UNCORE_UMC][rank * profile->uncore.counters_per_umc + i];
-
+	for (struct uncore_counter *counter = first; counter < first + per_umc; counter++)
 		if (is_enabled(UNCORE_UMC, counter) && FIELD(counter->control, 7, 0) == UMC_CAS &&
 		    !(counter->control & other_direction))
 			add_saturating(counter, 1);
-	}
+}
+
+/* Memory is striped over the populated channels, and each has one UMC. */
+void uncore_transfer(uint64_t line, bool is_write)
+{
+	uint32_t umc;
+
+	if (!machine.uncore_is_counting)
+		return;
+	umc = line / LINES_PER_STRIPE % __builtin_popcount(profile->uncore.channels[0]);
+	for_each_enabled(counter, 0, UNCORE_DF)
+		if (df_counts(counter->control, channel_of_umc(umc), is_write))
+			add_wrapping(counter, 1);
+	count_in_umc(umc, is_write);
 }
 
 /* Every CPU's accesses matter while any counter here is on. */
@@ -130,34 +153,25 @@ static void update_tracing(void)
 	if (is_counting == machine.uncore_is_counting)
 		return;
 	machine.uncore_is_counting = is_counting;
-	for_each_bit(cpu, machine.present_cpus)
+	for (uint32_t cpu = 0; cpu < machine.cpu_count; cpu++)
 		pmu_refresh(&machine.cpus[cpu]);
 }
 
-struct storage {
-	uint64_t *value;
-	uint64_t writable;
-};
-
+/* Brings the clocks up to date first, if the register is one of these. */
 static struct storage find_storage(const struct pmu *pmu, uint32_t msr)
 {
-	static const uint32_t bases[] = { MSR_DF_BASE, MSR_L3_BASE, MSR_UMC_BASE };
-	static const uint64_t control_bits[] = {
-		BITS(15, 0) | UNCORE_ENABLE | BITS(27, 24) | BITS(37, 32) | BITS(60, 59),
-		BITS(15, 0) | UNCORE_ENABLE | BITS(63, 42),
-		BITS(9, 0) | UMC_ENABLE,
-	};
-
 	for (enum uncore_kind kind = 0; kind < UNCORE_KINDS; kind++) {
-		const uint32_t offset = msr - bases[kind];
+		const uint32_t offset = msr - units[kind].base;
 		struct uncore_counter *counter;
 
 		if (offset >= 2 * counters_in(node_of(pmu), kind))
 			continue;
 		catch_up(pmu);
 		counter = &machine.nodes[node_of(pmu)].counters[kind][offset / 2];
-		return offset % 2 ? (struct storage){ &counter->count, low_bits(UNCORE_WIDTH) }
-				  : (struct storage){ &counter->control, control_bits[kind] };
+		if (offset % 2)
+			return (struct storage){ &counter->count, low_bits(UNCORE_WIDTH) };
+		return (struct storage){ &counter->control,
+					 units[kind].enable | units[kind].fields };
 	}
 	return (struct storage){ 0 };
 }
@@ -183,6 +197,7 @@ static enum sim_answer uncore_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t valu
 	return SIM_DONE;
 }
 
+/* The L3's indexes lie between those of the fabric's first counters and those of the rest. */
 static enum sim_answer uncore_rdpmc(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
 				    uint64_t *value)
 {

@@ -98,7 +98,7 @@ static void shows_host_counters(struct pmu *pmu, uint32_t leaf, uint32_t subleaf
 				struct sim_cpuid *answer)
 {
 	sound.cpuid(pmu, leaf, subleaf, answer);
-	if (leaf == 0x80000000)
+	if (leaf == CPUID_LAST_EXTENDED_LEAF)
 		answer->eax = CPUID_AMD_PERFMON;
 	if (leaf == CPUID_AMD_PERFMON)
 		*answer = (struct sim_cpuid){ .ebx = CORE_EXTENSION_COUNTERS };
