@@ -7,15 +7,14 @@
 struct fault {
 	struct sim_fault_info info;
 	struct pmu_ops ops;
-	/* Where the bug bites, for wrappers that several faults share. */
-	uint32_t msr;
-	uint32_t slot;
-	uint64_t slots; /* a mask of counters; 0 means all */
+	/* Particulars, for wrappers that several faults share. */
+	uint32_t msr, other_msr;
+	uint64_t slots; /* a mask of counters; to afflicts(), 0 means all */
 	uint64_t bits;
 	int64_t amount;
-	enum sim_event event;
+	enum sim_event event, other_event;
+	enum sim_branch branch, other_branch;
 	enum sim_exit exit;
-	enum sim_branch branch;
 	uint16_t opcode;
 	/* The CPUID register to change. */
 	uint32_t leaf, subleaf;

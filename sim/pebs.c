@@ -142,6 +142,12 @@ static uint32_t reload_index(uint32_t slot)
 	return slot < FIXED(0) ? slot : general_reloads + slot - FIXED(0);
 }
 
+void pebs_report_threshold(struct pmu *pmu)
+{
+	pmu->status |= STATUS_DS_BUFFER;
+	machine.ops.signal(pmu);
+}
+
 static void store_sample(struct pmu *pmu, const struct sample *sample)
 {
 	union record record = { .words = { 0 } };
@@ -156,10 +162,8 @@ static void store_sample(struct pmu *pmu, const struct sample *sample)
 	pebs_write_store(pmu, &store);
 	for_each_bit(slot, sample->counters)
 		pmu->counters[slot].count = store.reloads[reload_index(slot)] & counter_mask();
-	if (store.index >= store.threshold) {
-		pmu->status |= STATUS_DS_BUFFER;
-		machine.ops.signal(pmu);
-	}
+	if (store.index >= store.threshold)
+		pebs_report_threshold(pmu);
 }
 
 static uint64_t *find_register(struct pmu *pmu, uint32_t msr)

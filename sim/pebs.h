@@ -27,6 +27,8 @@ void pebs_attach(void);
 void pebs_arm(struct pmu *pmu, uint32_t slot);
 /* Samples for those of the @armed counters that count something in this instruction. */
 void pebs_observe(struct pmu *pmu, uint64_t armed, const struct activity *activity);
+/* What a buffer that has reached its threshold does. */
+void pebs_report_threshold(struct pmu *pmu);
 /* These two return false where the debug store is not mapped. */
 bool pebs_read_store(const struct pmu *pmu, struct debug_store *store);
 bool pebs_write_store(const struct pmu *pmu, const struct debug_store *store);

@@ -120,8 +120,7 @@ struct sim_model {
 				 uint64_t *value);
 	void (*retire)(uint32_t cpu, const struct sim_insn *insn);
 	void (*interrupt)(uint32_t cpu, const struct sim_interrupt *interrupt);
-	/* The CPU woke from HLT after this many TSC ticks. Reported while instructions are traced.
-	 */
+	/* The CPU woke from HLT after this many TSC ticks. Only while instructions are traced. */
 	void (*wake)(uint32_t cpu, uint64_t ticks);
 	/* Entry is reported after guest state is loaded, exit before host state is. Always. */
 	void (*vm_entry)(uint32_t cpu, uint8_t guest_cpl);

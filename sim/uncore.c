@@ -1,6 +1,5 @@
 #include "sim/pmu.h"
 
-#define CPUS_PER_NODE 2
 #define LINES_PER_STRIPE 4
 #define TICKS_PER_UMC_CLOCK 2
 

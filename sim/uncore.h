@@ -13,6 +13,7 @@ enum uncore_kind {
 	UNCORE_KINDS,
 };
 
+#define CPUS_PER_NODE 2
 #define UNCORE_MAX_COUNTERS 32
 
 struct uncore_counter {

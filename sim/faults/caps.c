@@ -108,11 +108,13 @@ FAULT("amd-cpuid-22-host-value", "caps.reduced", "amd-none",
       "With no PMU, CPUID still gives the host's counter count", .ops.cpuid = shows_host_counters,
       .info.guest_args = "expect=no-pmu");
 
+#define VMWARE_HOST_TSC 0x10000
+
 static enum sim_answer has_pseudo_counters(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
 					   uint64_t *value)
 {
 	*value = 1;
-	return rcx == 0x10000 ? SIM_DONE : sound.rdpmc(pmu, rcx, cpl, pce, value);
+	return rcx == VMWARE_HOST_TSC ? SIM_DONE : sound.rdpmc(pmu, rcx, cpl, pce, value);
 }
 
 FAULT("rdpmc-pseudo-without-pmu", "caps.reduced", "intel-none",

@@ -59,7 +59,23 @@ void event_is_swapped(struct pmu *pmu, uint32_t slot, struct counting *counting)
 {
 	sound.decode(pmu, slot, counting);
 	if (afflicts(slot) && counting->event == fault->event)
-		counting->event = (enum sim_event)fault->amount;
+		counting->event = fault->other_event;
+}
+
+void event_follows_selector(struct pmu *pmu, uint32_t slot, struct counting *counting)
+{
+	sound.decode(pmu, slot, counting);
+	if (afflicts(slot))
+		counting->event = event_of_select(pmu->counters[slot].select & ~fault->bits);
+}
+
+bool count_reaches_amount(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+{
+	const uint64_t before = pmu->counters[slot].count;
+	const uint64_t threshold = fault->amount & counter_mask();
+
+	sound.count(pmu, slot, activity);
+	return afflicts(slot) && before < threshold && pmu->counters[slot].count >= threshold;
 }
 
 void count_adjusted(struct pmu *pmu, uint32_t slot, const struct activity *activity, int64_t amount)
@@ -76,8 +92,7 @@ void miscounts(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
 	const struct sim_insn *insn = activity->insn;
 
-	if (insn && afflicts(slot) && pmu->counters[slot].counting.event == fault->event &&
-	    (!fault->exit || insn->exit == fault->exit) &&
+	if (insn && afflicts_event(pmu, slot) && (!fault->exit || insn->exit == fault->exit) &&
 	    (!fault->branch || insn->branch == fault->branch) &&
 	    (!fault->opcode || insn->opcode == fault->opcode))
 		count_adjusted(pmu, slot, activity, fault->amount);

@@ -5,16 +5,23 @@
 #include "sim/fault.h"
 
 #define GP(i) BIT(i)
+#define HOST_ADDRESS 0xffffffff81234560
 
 static inline bool afflicts(uint32_t slot)
 {
 	return !fault->slots || (fault->slots & BIT(slot));
 }
 
+/* Whether this is one of .slots, and counts .event. */
+static inline bool afflicts_event(const struct pmu *pmu, uint32_t slot)
+{
+	return afflicts(slot) && pmu->counters[slot].counting.event == fault->event;
+}
+
 /* The lowest counter of .slots. */
 static inline uint32_t afflicted_slot(void)
 {
-	return next_bit(fault->slots, 0);
+	return fault->slots ? __builtin_ctzll(fault->slots) : 0;
 }
 
 /* These act on .msr and .bits. */
@@ -33,17 +40,22 @@ void cpuid_flips_bits(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct s
 	.ops.cpuid = cpuid_flips_bits, .leaf = (in_leaf), .subleaf = (in_subleaf), \
 	.reg = offsetof(struct sim_cpuid, name), .bits = (flipped)
 
-/* On .slots, .event counts as the event in .amount, by default as nothing. */
+/* On .slots, .event counts as .other_event. */
 void event_is_swapped(struct pmu *pmu, uint32_t slot, struct counting *counting);
 #define SWAPS(counters, from, to) \
-	.ops.decode = event_is_swapped, .slots = (counters), .event = (from), .amount = (to)
+	.ops.decode = event_is_swapped, .slots = (counters), .event = (from), .other_event = (to)
 
-/* Adds .amount to .event on .slots, at instructions that match any .exit, .branch and .opcode
- * given. */
+/* On .slots, the selector alone picks the event, and its .bits are lost on the way. */
+void event_follows_selector(struct pmu *pmu, uint32_t slot, struct counting *counting);
+
+/* Adds .amount to .event on .slots, where any .exit, .branch and .opcode given match. */
 void miscounts(struct pmu *pmu, uint32_t slot, const struct activity *activity);
 /* Counts @activity with @amount more of the counter's event, or fewer. */
 void count_adjusted(struct pmu *pmu, uint32_t slot, const struct activity *activity,
 		    int64_t amount);
+
+/* Counts @activity soundly, and says whether that took one of .slots up to .amount or past it. */
+bool count_reaches_amount(struct pmu *pmu, uint32_t slot, const struct activity *activity);
 
 /* Defines a decode wrapper that makes one change to what the counters in .slots were asked. */
 #define MISDECODE(name, change)                                                     \
@@ -52,6 +64,15 @@ void count_adjusted(struct pmu *pmu, uint32_t slot, const struct activity *activ
 		sound.decode(pmu, slot, counting);                                  \
 		if (afflicts(slot))                                                 \
 			(change);                                                   \
+	}
+
+/* Defines a wrapper that tampers with the saved state of one kind of action. */
+#define TAMPER(name, during, change)                                                        \
+	static void name(struct pmu *pmu, enum host_action action, struct saved_pmu *saved) \
+	{                                                                                   \
+		if (action == (during))                                                     \
+			change;                                                             \
+		sound.restore(pmu, action, saved);                                          \
 	}
 
 #endif

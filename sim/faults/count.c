@@ -27,8 +27,8 @@ static void miscounts_tight_loops(struct pmu *pmu, uint32_t slot, const struct a
 {
 	static uint32_t passes;
 	const struct sim_insn *insn = activity->insn;
-	const bool matches = insn && !insn->cpl && insn->ip - insn->next_ip <= 2 &&
-			     afflicts(slot) && pmu->counters[slot].counting.event == fault->event;
+	const bool matches =
+		insn && !insn->cpl && insn->ip - insn->next_ip <= 2 && afflicts_event(pmu, slot);
 
 	count_adjusted(pmu, slot, activity, matches && ++passes % 32 == 0 ? fault->amount : 0);
 }
@@ -124,11 +124,9 @@ FAULT("filtered-event-still-counts", "count.filtered", "intel-v4",
       "A denied event counts emulated instructions", .ops.count = filter_misses_emulation,
       .event = EV_INSTRUCTIONS, .info.guest_args = "filtered=0xc0");
 
-MISDECODE(ignores_filter, counting->event = event_of_select(pmu->counters[slot].select))
-
 FAULT("filter-skips-a-counter", "count.filtered", "amd-core",
-      "A denied event counts on the last counter", .ops.decode = ignores_filter, .slots = GP(5),
-      .info.guest_args = "filtered=branches");
+      "A denied event counts on the last counter", .ops.decode = event_follows_selector,
+      .slots = GP(5), .info.guest_args = "filtered=branches");
 
 FAULT("ref-cycles-are-core-cycles", "refcycles.rate", "intel-v4",
       "Reference cycles follow the core's clock", SWAPS(GP(1), EV_REFERENCE, EV_CYCLES));

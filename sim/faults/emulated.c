@@ -7,8 +7,7 @@
 
 static void misses_all_emulation(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
-	const bool missed = activity->insn && activity->insn->exit &&
-			    pmu->counters[slot].counting.event == fault->event;
+	const bool missed = activity->insn && activity->insn->exit && afflicts_event(pmu, slot);
 
 	count_adjusted(pmu, slot, activity, -missed);
 }
@@ -17,8 +16,8 @@ FAULT("emulated-insn-not-counted", "emulated.instructions", "intel-v4",
       "No intercepted instruction is counted", .ops.count = misses_all_emulation,
       .event = EV_INSTRUCTIONS);
 FAULT("amd-emulated-insn-not-counted", "emulated.instructions", "amd-core",
-      "The same, where VMRUN makes up the number", .ops.count = misses_all_emulation,
-      .event = EV_INSTRUCTIONS);
+      "No intercepted instruction is counted, but VMRUN makes up the number",
+      .ops.count = misses_all_emulation, .event = EV_INSTRUCTIONS);
 FAULT("emulated-nop-twice-on-fixed", "emulated.instructions", "intel-v2",
       "Fixed counter 0 counts an emulated NOP twice", AT_OPCODE(0x90, EV_INSTRUCTIONS, 1),
       .slots = GLOBAL_FIXED(0));
@@ -60,32 +59,51 @@ static void remembers_insn(struct pmu *pmu, uint32_t slot, const struct activity
 	sound.count(pmu, slot, activity);
 }
 
+static bool wrapped_in_emulation(uint32_t slot)
+{
+	return counted_insn && counted_insn->exit && afflicts(slot);
+}
+
+static void emulated_wrap_is_lost(struct pmu *pmu, uint32_t slot)
+{
+	if (!wrapped_in_emulation(slot))
+		sound.overflow(pmu, slot);
+}
+
 static void emulated_wrap_is_silent(struct pmu *pmu, uint32_t slot)
 {
-	if (!counted_insn || !counted_insn->exit || !afflicts(slot))
-		sound.overflow(pmu, slot);
-	else if (fault->amount)
+	if (wrapped_in_emulation(slot))
 		pmu->status |= BIT(slot);
+	else
+		sound.overflow(pmu, slot);
 }
 
 FAULT("emulated-overflow-lost", "emulated.overflow", "intel-v4",
       "A wrap on an emulated instruction goes unnoticed", .ops.count = remembers_insn,
-      .ops.overflow = emulated_wrap_is_silent, .slots = GLOBAL_FIXED(0));
+      .ops.overflow = emulated_wrap_is_lost, .slots = GLOBAL_FIXED(0));
 FAULT("emulated-overflow-no-pmi", "emulated.overflow", "intel-v2",
       "A wrap on an emulated instruction sets the status only", .ops.count = remembers_insn,
-      .ops.overflow = emulated_wrap_is_silent, .amount = true);
+      .ops.overflow = emulated_wrap_is_silent);
 
-/* Counts emulated instructions on counters that lack the enable which .amount names. */
-static void emulation_ignores_enable(struct pmu *pmu, const struct sim_insn *insn)
+/* Whether the counter in .slots is stopped, and would have counted this emulated instruction. */
+static bool is_stopped_for(const struct pmu *pmu, const struct sim_insn *insn)
+{
+	return insn->exit == SIM_EXIT_FORCED && !(pmu->running & fault->slots) &&
+	       pmu->counters[afflicted_slot()].counting.event == EV_INSTRUCTIONS;
+}
+
+static void local_enable_is_enough(struct pmu *pmu, const struct sim_insn *insn)
 {
 	sound.retire(pmu, insn);
-	for_each_bit(slot, fault->slots & ~pmu->running) {
-		const struct counting *counting = &pmu->counters[slot].counting;
+	if (is_stopped_for(pmu, insn) && pmu->counters[afflicted_slot()].counting.locally_enabled)
+		pmu_add(pmu, afflicted_slot(), 1);
+}
 
-		if (insn->exit == SIM_EXIT_FORCED && counting->event == EV_INSTRUCTIONS &&
-		    (fault->amount ? counting->locally_enabled : counting->globally_enabled))
-			pmu_add(pmu, slot, 1);
-	}
+static void global_enable_is_enough(struct pmu *pmu, const struct sim_insn *insn)
+{
+	sound.retire(pmu, insn);
+	if (is_stopped_for(pmu, insn) && pmu->counters[afflicted_slot()].counting.globally_enabled)
+		pmu_add(pmu, afflicted_slot(), 1);
 }
 
 static enum sim_answer traces_while_stopped(struct pmu *pmu, uint32_t msr, uint64_t value)
@@ -95,10 +113,10 @@ static enum sim_answer traces_while_stopped(struct pmu *pmu, uint32_t msr, uint6
 }
 
 FAULT("emulation-ignores-global-enable", "emulated.enables", "intel-v4",
-      "A globally disabled counter counts emulation", .ops.retire = emulation_ignores_enable,
-      .ops.wrmsr = traces_while_stopped, .slots = GP(2), .amount = true);
+      "A globally disabled counter counts emulation", .ops.retire = local_enable_is_enough,
+      .ops.wrmsr = traces_while_stopped, .slots = GP(2));
 FAULT("emulation-ignores-local-enable", "emulated.enables", "amd-core",
-      "A counter without EN counts emulation", .ops.retire = emulation_ignores_enable,
+      "A counter without EN counts emulation", .ops.retire = global_enable_is_enough,
       .ops.wrmsr = traces_while_stopped, .slots = GP(0));
 
 static void emulation_ignores_cmask(struct pmu *pmu, uint32_t slot, const struct activity *activity)
@@ -114,21 +132,28 @@ static void emulation_ignores_cmask(struct pmu *pmu, uint32_t slot, const struct
 FAULT("emulation-ignores-cmask", "emulated.cmask", "intel-v4",
       "An emulated branch counts whatever CMASK says", .ops.count = emulation_ignores_cmask);
 
-/* Adds .amount instructions at an exception (.bits set) or an interrupt, of .exit if one is given.
- */
-static void interrupt_adds_instructions(struct pmu *pmu, const struct sim_interrupt *interrupt)
+static void add_instructions(struct pmu *pmu, uint8_t cpl)
 {
-	const struct activity extra = { .events[EV_INSTRUCTIONS] = fault->amount,
-					.cpl = interrupt->cpl };
-
-	sound.interrupt(pmu, interrupt);
-	if (interrupt->is_exception == !!fault->bits && interrupt->exit == fault->exit)
-		pmu_observe(pmu, &extra);
+	pmu_observe(pmu,
+		    &(struct activity){ .events[EV_INSTRUCTIONS] = fault->amount, .cpl = cpl });
 }
 
-#define AT_FAULT(kind, by)                                                                \
-	.ops.interrupt = interrupt_adds_instructions, .bits = 1, .exit = SIM_EXIT_##kind, \
-	.amount = (by)
+static void exception_adds_instructions(struct pmu *pmu, const struct sim_interrupt *interrupt)
+{
+	sound.interrupt(pmu, interrupt);
+	if (interrupt->is_exception && interrupt->exit == fault->exit)
+		add_instructions(pmu, interrupt->cpl);
+}
+
+static void interrupt_adds_instructions(struct pmu *pmu, const struct sim_interrupt *interrupt)
+{
+	sound.interrupt(pmu, interrupt);
+	if (!interrupt->is_exception)
+		add_instructions(pmu, interrupt->cpl);
+}
+
+#define AT_FAULT(kind, by) \
+	.ops.interrupt = exception_adds_instructions, .exit = SIM_EXIT_##kind, .amount = (by)
 
 FAULT("faulting-rdpmc-counted", "emulated.faulting", "intel-v4", "An RDPMC that faults is counted",
       AT_FAULT(RDPMC, 1));
@@ -143,7 +168,7 @@ FAULT("host-counted-at-interrupts", "exits.interrupt", "amd-k7",
 FAULT("port-io-not-counted", "exits.port", "intel-v4", "IN and OUT are not counted",
       AT_EXIT(PORT, EV_INSTRUCTIONS, -1));
 FAULT("amd-port-io-not-counted", "exits.port", "amd-core",
-      "The same on one counter, where VMRUN makes up the number",
+      "Counter 4 misses IN and OUT, but VMRUN makes up the number",
       AT_EXIT(PORT, EV_INSTRUCTIONS, -1), .slots = GP(4));
 FAULT("vmm-branches-leak", "exits.port", "amd-v2", "The VMM's branches are counted at port I/O",
       AT_EXIT(PORT, EV_BRANCHES, 300));
@@ -186,6 +211,7 @@ FAULT("cycles-run-in-halt", "exits.halt-cycles", "amd-core", "Cycles are counted
 FAULT("fixed-2-runs-in-halt", "exits.halt-cycles", "intel-v4",
       "Fixed counter 2 is the TSC, halted or not", .ops.wake = cycles_run_in_halt, .event = EV_TSC);
 
+/* The model hears of a wake only while it traces instructions. */
 static enum sim_answer watches_idle_counter(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	pmu->extra_trace = pmu->counters[afflicted_slot()].count ? SIM_TRACE_INSNS : 0;

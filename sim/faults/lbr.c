@@ -1,7 +1,6 @@
 /* Bugs in the last-branch records. */
 #include "sim/faults/common.h"
 
-#define HOST_ADDRESS 0xffffffff81234560
 /* Longer than any check takes between a branch and reading it back, unless it sleeps. */
 #define TIME_SLICES_TICKS 2000000
 
@@ -55,16 +54,16 @@ static void mistake_kind(struct pmu *pmu, const struct branch *branch)
 	struct branch mistaken = *branch;
 
 	if (branch->kind == fault->branch)
-		mistaken.kind = (enum sim_branch)fault->amount;
+		mistaken.kind = fault->other_branch;
 	sound.branch(pmu, &mistaken);
 }
 
 FAULT("lbr-indirect-call-typed-direct", "lbr.types", "intel-v6",
       "An indirect call has the type of a direct one", .ops.branch = mistake_kind,
-      .branch = SIM_BRANCH_CALL_INDIRECT, .amount = SIM_BRANCH_CALL);
+      .branch = SIM_BRANCH_CALL_INDIRECT, .other_branch = SIM_BRANCH_CALL);
 FAULT("lbr-indirect-jump-filtered-as-direct", "lbr.kind-filter", "intel-v4",
       "The filter takes an indirect jump for a direct one", .ops.branch = mistake_kind,
-      .branch = SIM_BRANCH_JUMP_INDIRECT, .amount = SIM_BRANCH_JUMP);
+      .branch = SIM_BRANCH_JUMP_INDIRECT, .other_branch = SIM_BRANCH_JUMP);
 FAULT("lbr-amd-far-filter-ignored", "lbr.kind-filter", "amd-v2",
       "Far branches cannot be filtered out", .ops.wrmsr = write_drops_bits,
       .msr = MSR_AMD_LBR_SELECT, .bits = LBR_SKIP_FAR);
@@ -134,18 +133,10 @@ FAULT("lbr-amd-frozen-in-name-only", "lbr.freeze", "amd-v2",
 
 static uint64_t last_write_tsc;
 
-static uint64_t tsc_of(const struct pmu *pmu)
-{
-	struct sim_registers registers;
-
-	machine.host->read_registers(pmu->cpu, &registers);
-	return registers.tsc;
-}
-
 static enum sim_answer note_time(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	if (msr == MSR_DEBUGCTL)
-		last_write_tsc = tsc_of(pmu);
+		last_write_tsc = machine_time(pmu->cpu);
 	return sound.wrmsr(pmu, msr, value);
 }
 
@@ -153,7 +144,7 @@ static enum sim_answer note_time(struct pmu *pmu, uint32_t msr, uint64_t value)
 static enum sim_answer reclaim_when_idle(struct pmu *pmu, uint32_t msr, uint64_t *value)
 {
 	if (msr == MSR_LBR_TOS && !pmu->lbr.is_recording &&
-	    tsc_of(pmu) - last_write_tsc > TIME_SLICES_TICKS) {
+	    machine_time(pmu->cpu) - last_write_tsc > TIME_SLICES_TICKS) {
 		lbr_wipe(pmu);
 		*lbr_entry_of_age(pmu, 7) = (struct lbr_entry){ .to = fault->bits };
 	}

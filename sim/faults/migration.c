@@ -1,15 +1,6 @@
 /* Bugs in saving, restoring and resetting a vCPU's PMU. */
 #include "sim/faults/common.h"
 
-/* Defines a wrapper that tampers with the saved state of one kind of action. */
-#define TAMPER(name, during, change)                                                        \
-	static void name(struct pmu *pmu, enum host_action action, struct saved_pmu *saved) \
-	{                                                                                   \
-		if (action == (during))                                                     \
-			change;                                                             \
-		sound.restore(pmu, action, saved);                                          \
-	}
-
 TAMPER(change_misc_enable, ACTION_MIGRATE, saved->misc_enable ^= MISC_ENABLE_NO_BTS)
 FAULT("xen-migration-changes-misc-enable", "migration.identity", "intel-v4",
       "MISC_ENABLE reads differently after a migration", .ops.restore = change_misc_enable);

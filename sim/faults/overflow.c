@@ -1,7 +1,7 @@
 /* Overflows that are lost, invented or misreported, and the global registers that report them. */
 #include "sim/faults/common.h"
 
-static void wraps_to(struct pmu *pmu, uint32_t slot)
+static void gains_at_wrap(struct pmu *pmu, uint32_t slot)
 {
 	if (afflicts(slot))
 		pmu->counters[slot].count += fault->amount;
@@ -9,7 +9,7 @@ static void wraps_to(struct pmu *pmu, uint32_t slot)
 }
 
 FAULT("wrap-gains-events", "overflow.wrap", "amd-k7", "The host's overflow handler is counted",
-      .ops.overflow = wraps_to, .slots = GP(1), .amount = 14);
+      .ops.overflow = gains_at_wrap, .slots = GP(1), .amount = 14);
 
 static void loses_event_at_wrap(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
@@ -63,38 +63,27 @@ FAULT("fixed-pmi-bit-ignored", "overflow.pmi", "intel-v2", "Fixed counter 1 neve
 FAULT("no-pmi-with-userspace-apic", "overflow.pmi", "intel-v4", "No counter ever interrupts",
       .ops.decode = never_interrupts);
 
-/* Also overflows when the count reaches .amount. */
-static void overflows_at(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+static void also_overflows_at(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
-	const uint64_t before = pmu->counters[slot].count,
-		       threshold = fault->amount & counter_mask();
-
-	sound.count(pmu, slot, activity);
-	if (afflicts(slot) && before < threshold && pmu->counters[slot].count >= threshold)
+	if (count_reaches_amount(pmu, slot, activity))
 		machine.ops.overflow(pmu, slot);
 }
 
 FAULT("overflow-at-bit-32", "overflow.not-early", "intel-v4",
-      "Counter 3 overflows when it passes 2^32", .ops.count = overflows_at, .slots = GP(3),
+      "Counter 3 overflows when it passes 2^32", .ops.count = also_overflows_at, .slots = GP(3),
       .amount = INT64_C(1) << 32);
 FAULT("overflow-at-bit-31", "overflow.not-early", "amd-v2",
-      "A signed 32-bit period overflows at 2^31", .ops.count = overflows_at,
+      "A signed 32-bit period overflows at 2^31", .ops.count = also_overflows_at,
       .amount = INT64_C(1) << 31);
 FAULT("overflow-500-early", "overflow.not-early", "intel-v2",
-      "Counter 0 overflows 500 events short", .ops.count = overflows_at, .slots = GP(0),
+      "Counter 0 overflows 500 events short", .ops.count = also_overflows_at, .slots = GP(0),
       .amount = -500);
 
 FAULT("period-cut-to-32-bits", "overflow.not-early", "amd-v2",
-      "Counter 2 overflows 2^32 events early", .ops.count = overflows_at, .slots = GP(2),
+      "Counter 2 overflows 2^32 events early", .ops.count = also_overflows_at, .slots = GP(2),
       .amount = -(INT64_C(1) << 32));
 
-static void event_cannot_interrupt(struct pmu *pmu, uint32_t slot, struct counting *counting)
-{
-	sound.decode(pmu, slot, counting);
-	if (afflicts(slot) && counting->event == fault->event)
-		counting->interrupts = false;
-}
-
+MISDECODE(event_cannot_interrupt, counting->interrupts &= counting->event != fault->event)
 MISDECODE(ring3_cannot_interrupt, counting->interrupts &= counting->in_ring0)
 
 FAULT("cycles-never-interrupt", "overflow.paths", "intel-v4",
@@ -117,7 +106,7 @@ FAULT("global-disable-clears-status", "overflow.sticky", "amd-v2",
       "Zeroing the global control clears the status", .ops.wrmsr = write_clears_status,
       .msr = MSR_AMD_GLOBAL_CTRL, .slots = BITS(5, 0));
 
-static enum sim_answer acknowledges_one_at_most(struct pmu *pmu, uint32_t msr, uint64_t value)
+static enum sim_answer acknowledging_all_misses_bits(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	const bool is_all = msr == fault->msr && value == counter_slots();
 
@@ -128,8 +117,9 @@ FAULT("fixed-status-never-clears", "global.status-clear", "intel-v2",
       "Fixed counter 2's status cannot be acknowledged", .ops.wrmsr = write_drops_bits,
       .msr = MSR_GLOBAL_STATUS_RESET, .bits = GLOBAL_FIXED(2));
 FAULT("clear-all-misses-one", "global.status-clear", "intel-v4",
-      "Acknowledging every counter at once leaves one set", .ops.wrmsr = acknowledges_one_at_most,
-      .msr = MSR_GLOBAL_STATUS_RESET, .bits = GLOBAL_FIXED(1));
+      "Acknowledging every counter at once leaves one set",
+      .ops.wrmsr = acknowledging_all_misses_bits, .msr = MSR_GLOBAL_STATUS_RESET,
+      .bits = GLOBAL_FIXED(1));
 FAULT("acknowledge-clears-neighbour", "global.single-bit-clear", "intel-v4",
       "Any acknowledgement clears counter 2's status too", .ops.wrmsr = write_adds_bits,
       .msr = MSR_GLOBAL_STATUS_RESET, .bits = GP(2));

@@ -1,7 +1,7 @@
 /* Bugs in precise event-based sampling. */
 #include "sim/faults/common.h"
 
-#define HOST_ADDRESS 0xffffffff81234560
+#define FORMAT_1_RECORD_BYTES 176
 
 FAULT("pebs-ds-area-32-bits", "pebs.controls", "intel-v5", "DS_AREA loses its upper half",
       .ops.wrmsr = write_drops_bits, .msr = MSR_DS_AREA, .bits = BITS(63, 32));
@@ -59,7 +59,7 @@ MISSAMPLE(host_ip, sample.registers.ip = HOST_ADDRESS)
 FAULT("pebs-ip-is-the-hosts", "pebs.ip", "intel-v2", "Records have an address of the host's",
       .ops.sample = host_ip);
 
-/* The header of the last record, if it is a basic one. */
+/* The address of the last record, if it is a basic one. */
 static uint64_t last_record(const struct pmu *pmu)
 {
 	struct debug_store store;
@@ -82,11 +82,12 @@ FAULT("pebs-names-host-counter", "pebs.counter", "intel-v5",
       "A record names the physical counter that the host picked", .ops.sample = name_host_counter,
       .slots = GP(1));
 
-MISSAMPLE(lose_register, sample.registers.general[fault->amount] = 0)
+MISSAMPLE(lose_bx, sample.registers.general[3] = 0)
+MISSAMPLE(lose_sp, sample.registers.general[4] = 0)
 FAULT("pebs-bx-lost", "pebs.registers", "intel-v4", "BX is zero in every record",
-      .ops.sample = lose_register, .amount = 3);
+      .ops.sample = lose_bx);
 FAULT("pebs-adaptive-sp-lost", "pebs.registers", "intel-v5",
-      "The fixed counter's records have no stack pointer", .ops.sample = lose_register, .amount = 4,
+      "The fixed counter's records have no stack pointer", .ops.sample = lose_sp,
       .slots = GLOBAL_FIXED(0));
 
 static void reload_from_first_slot(struct pmu *pmu, const struct sample *sample)
@@ -124,29 +125,40 @@ FAULT("pebs-reloads-host-period", "pebs.reload", "intel-v4",
       "A counter restarts with its first period, not with the guest's reload value",
       .ops.wrmsr = note_presets, .ops.sample = reload_first_period);
 
-/* Samples with the threshold and the maximum moved by .amount and .bits bytes. */
-static void move_limits(struct pmu *pmu, const struct sample *sample)
+static void move_limits(struct pmu *pmu, int64_t threshold_bytes, int64_t maximum_bytes)
 {
 	struct debug_store store;
 
 	if (!pebs_read_store(pmu, &store))
 		return;
-	store.threshold += fault->amount;
-	store.maximum += fault->bits;
-	pebs_write_store(pmu, &store);
-	sound.sample(pmu, sample);
-	pebs_read_store(pmu, &store);
-	store.threshold -= fault->amount;
-	store.maximum -= fault->bits;
+	store.threshold += threshold_bytes;
+	store.maximum += maximum_bytes;
 	pebs_write_store(pmu, &store);
 }
 
+static void misplace_threshold(struct pmu *pmu, const struct sample *sample)
+{
+	move_limits(pmu, fault->amount, 0);
+	sound.sample(pmu, sample);
+	move_limits(pmu, -fault->amount, 0);
+}
+
+static void misplace_maximum(struct pmu *pmu, const struct sample *sample)
+{
+	move_limits(pmu, 0, fault->amount);
+	sound.sample(pmu, sample);
+	move_limits(pmu, 0, -fault->amount);
+}
+
 FAULT("pebs-threshold-must-be-passed", "pebs.threshold", "intel-v5",
-      "Reaching the threshold exactly raises no PMI", .ops.sample = move_limits, .amount = 1);
+      "Reaching the threshold exactly raises no PMI", .ops.sample = misplace_threshold,
+      .amount = 1);
 FAULT("pebs-threshold-a-record-early", "pebs.threshold", "intel-v3",
-      "The threshold PMI comes one record early", .ops.sample = move_limits, .amount = -176);
+      "The threshold PMI comes one record early", .ops.sample = misplace_threshold,
+      .amount = -FORMAT_1_RECORD_BYTES);
 FAULT("pebs-writes-past-maximum", "pebs.full", "intel-v5",
-      "One record is written beyond the end of the buffer", .ops.sample = move_limits, .bits = 32);
+      "One record is written beyond the end of the buffer", .ops.sample = misplace_maximum,
+      .amount = sizeof(struct pebs_basic_group));
 
 static void hide_buffer_status(struct pmu *pmu, const struct sample *sample)
 {
@@ -157,12 +169,7 @@ static void hide_buffer_status(struct pmu *pmu, const struct sample *sample)
 FAULT("pebs-pmi-without-status", "pebs.threshold", "intel-v4",
       "The threshold PMI sets no status bit", .ops.sample = hide_buffer_status);
 
-static void sample_every_ring(struct pmu *pmu, uint32_t slot, struct counting *counting)
-{
-	sound.decode(pmu, slot, counting);
-	if (pmu->pebs.enable & BIT(slot))
-		counting->in_ring0 = true;
-}
+MISDECODE(sample_every_ring, counting->in_ring0 |= !!(pmu->pebs.enable & BIT(slot)))
 
 FAULT("pebs-samples-kernel-unasked", "pebs.ring", "intel-v5",
       "With PEBS on, a counter for ring 3 samples ring 0 too", .ops.decode = sample_every_ring);
@@ -206,12 +213,10 @@ static enum sim_answer note_precise(struct pmu *pmu, uint32_t msr, uint64_t valu
 
 static void overflow_as_buffer(struct pmu *pmu, uint32_t slot)
 {
-	if (!(was_precise & BIT(slot))) {
+	if (was_precise & BIT(slot))
+		pebs_report_threshold(pmu);
+	else
 		sound.overflow(pmu, slot);
-		return;
-	}
-	pmu->status |= STATUS_DS_BUFFER;
-	machine.ops.signal(pmu);
 }
 
 FAULT("pebs-sticks-after-disable", "pebs.off", "intel-v5",
@@ -228,12 +233,16 @@ static void note_emulation(struct pmu *pmu, const struct sim_insn *insn)
 
 static void lose_emulated_record(struct pmu *pmu, const struct sample *sample)
 {
-	if (!is_emulating) {
+	if (!is_emulating)
 		sound.sample(pmu, sample);
-	} else if (fault->amount) {
-		pmu->status |= STATUS_DS_BUFFER;
-		machine.ops.signal(pmu);
-	}
+}
+
+static void interrupt_without_record(struct pmu *pmu, const struct sample *sample)
+{
+	if (is_emulating)
+		pebs_report_threshold(pmu);
+	else
+		sound.sample(pmu, sample);
 }
 
 FAULT("pebs-emulated-no-record", "pebs.emulated", "intel-v5",
@@ -241,4 +250,4 @@ FAULT("pebs-emulated-no-record", "pebs.emulated", "intel-v5",
       .ops.sample = lose_emulated_record);
 FAULT("pebs-emulated-empty-pmi", "pebs.emulated", "intel-v5",
       "An overflow on an emulated instruction raises the threshold PMI, with no record",
-      .ops.retire = note_emulation, .ops.sample = lose_emulated_record, .amount = 1);
+      .ops.retire = note_emulation, .ops.sample = interrupt_without_record);

@@ -25,12 +25,7 @@ FAULT("pmi-always-nmi", "pmi.delivery", "amd-core", "Every PMI is an NMI, whatev
 
 static void interrupts_before_wrap(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
-	const struct pmu_counter *counter = &pmu->counters[slot];
-	const uint64_t before = counter->count, threshold = fault->amount & counter_mask();
-
-	sound.count(pmu, slot, activity);
-	if (afflicts(slot) && counter->counting.interrupts && before < threshold &&
-	    counter->count >= threshold)
+	if (count_reaches_amount(pmu, slot, activity) && pmu->counters[slot].counting.interrupts)
 		machine.host->deliver(pmu->cpu, lvtpc_of(pmu));
 }
 
@@ -49,12 +44,7 @@ FAULT("pmi-comes-early", "pmi.not-early", "amd-k7",
 /* The host's event keeps its period, so it fires again unless the counter is written. */
 static void period_repeats(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
-	const struct pmu_counter *counter = &pmu->counters[slot];
-	const uint64_t before = counter->count, period = fault->amount;
-
-	sound.count(pmu, slot, activity);
-	if (afflicts(slot) && counter->counting.interrupts && before < period &&
-	    counter->count >= period)
+	if (count_reaches_amount(pmu, slot, activity) && pmu->counters[slot].counting.interrupts)
 		machine.ops.signal(pmu);
 }
 
@@ -83,7 +73,7 @@ FAULT("double-pmi-one-exit", "pmi.once", "amd-core",
       "A delivered PMI is delivered again at the next emulated instruction",
       .ops.signal = remembers_pmi, .ops.retire = repeats_pmi_at_exit);
 
-/* Reloading ends a series only if it writes 0. */
+/* Since the counter at .msr was last zeroed. Reloading it does not end the series. */
 static uint32_t pmis_in_series;
 
 static enum sim_answer zero_ends_series(struct pmu *pmu, uint32_t msr, uint64_t value)

@@ -59,20 +59,20 @@ FAULT("faulting-acknowledge-takes-effect", "msr.faulting-write", "intel-v2",
       "The status is cleared before the value is checked", .ops.wrmsr = writes_before_checking,
       .msr = MSR_GLOBAL_STATUS_RESET, .bits = BITS(1, 0));
 
-/* Only while the neighbour, whose MSR is .amount, is idle. */
+/* Into .other_msr, but only while nothing runs or is being started. */
 static enum sim_answer write_spills(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	if (msr == fault->msr && value && !pmu->running && !(value & SELECT_ENABLE))
-		sound.wrmsr(pmu, fault->amount, value & BITS(15, 0));
+		sound.wrmsr(pmu, fault->other_msr, value & BITS(15, 0));
 	return sound.wrmsr(pmu, msr, value);
 }
 
 FAULT("selector-spills", "msr.neighbours", "intel-v4",
       "A write to selector 3 lands in selector 2 as well", .ops.wrmsr = write_spills,
-      .msr = MSR_PERFEVTSEL(3), .amount = MSR_PERFEVTSEL(2));
+      .msr = MSR_PERFEVTSEL(3), .other_msr = MSR_PERFEVTSEL(2));
 FAULT("k7-alias-off-by-one", "msr.neighbours", "amd-core",
       "A K7 counter write lands in the next counter as well", .ops.wrmsr = write_spills,
-      .msr = MSR_K7_COUNTER(3), .amount = MSR_CORE_COUNTER(4));
+      .msr = MSR_K7_COUNTER(3), .other_msr = MSR_CORE_COUNTER(4));
 
 static enum sim_answer legacy_write_is_full_width(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
@@ -127,21 +127,30 @@ FAULT("rdpmc-metrics-type-ignored", "rdpmc.bad-index", "intel-v2",
       "The metrics type reads a general counter", .ops.rdpmc = index_loses_bits,
       .bits = RDPMC_METRICS);
 
+/* RDPMC's index for the counter in .slots. */
+static uint32_t afflicted_index(void)
+{
+	const uint32_t slot = afflicted_slot();
+
+	return slot < FIXED(0) ? slot : RDPMC_FIXED | (slot - FIXED(0));
+}
+
+/* On the counter in .slots, while its top bit is set. */
 static enum sim_answer result_flips_bits(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
 					 uint64_t *value)
 {
 	const enum sim_answer answer = sound.rdpmc(pmu, rcx, cpl, pce, value);
 
-	if (rcx == (uint64_t)fault->amount && (*value & BIT(machine.profile.width - 1)))
+	if (rcx == afflicted_index() && (*value & BIT(machine.profile.width - 1)))
 		*value ^= fault->bits;
 	return answer;
 }
 
 FAULT("rdpmc-sign-extends", "rdpmc.matches-rdmsr", "intel-v4",
       "RDPMC of fixed counter 1 is not cut to the width", .ops.rdpmc = result_flips_bits,
-      .amount = RDPMC_FIXED | 1, .bits = BITS(63, 48));
+      .slots = GLOBAL_FIXED(1), .bits = BITS(63, 48));
 FAULT("rdpmc-loses-top-bit", "rdpmc.matches-rdmsr", "amd-core", "RDPMC of counter 5 loses bit 47",
-      .ops.rdpmc = result_flips_bits, .amount = 5, .bits = BIT(47));
+      .ops.rdpmc = result_flips_bits, .slots = GP(5), .bits = BIT(47));
 
 static uint64_t last_read;
 
@@ -159,7 +168,7 @@ static enum sim_answer rdpmc_is_stale(struct pmu *pmu, uint64_t rcx, uint8_t cpl
 {
 	const enum sim_answer answer = sound.rdpmc(pmu, rcx, cpl, pce, value);
 
-	if (rcx == afflicted_slot() && (pmu->running & fault->slots))
+	if (rcx == afflicted_index() && (pmu->running & fault->slots))
 		*value = last_read;
 	return answer;
 }

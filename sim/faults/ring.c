@@ -48,15 +48,20 @@ FAULT("ring-change-seen-late", "ring.crossings", "intel-v4",
       "The first 40 instructions of a handler count as ring 3's", .ops.retire = ring_lags,
       .amount = 40);
 
-static enum sim_answer pce_is_stuck(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
-				    uint64_t *value)
+static enum sim_answer ignores_pce(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+				   uint64_t *value)
 {
-	return sound.rdpmc(pmu, rcx, cpl, (rcx & fault->bits) == fault->bits ? fault->amount : pce,
-			   value);
+	(void)pce;
+	return sound.rdpmc(pmu, rcx, cpl, true, value);
+}
+
+static enum sim_answer pce_omits_fixed(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+				       uint64_t *value)
+{
+	return sound.rdpmc(pmu, rcx, cpl, pce && !(rcx & RDPMC_FIXED), value);
 }
 
 FAULT("user-rdpmc-always-allowed", "ring.rdpmc", "amd-k7", "Ring 3 can use RDPMC without CR4.PCE",
-      .ops.rdpmc = pce_is_stuck, .amount = true);
+      .ops.rdpmc = ignores_pce);
 FAULT("user-rdpmc-fixed-refused", "ring.rdpmc", "intel-v4",
-      "Ring 3 cannot read fixed counters, even with CR4.PCE", .ops.rdpmc = pce_is_stuck,
-      .bits = RDPMC_FIXED, .amount = false);
+      "Ring 3 cannot read fixed counters, even with CR4.PCE", .ops.rdpmc = pce_omits_fixed);

@@ -36,16 +36,26 @@ FAULT("running-write-keeps-count", "running.write", "amd-core",
 /* A hypervisor's own idea of how far the counter is from overflow; 0 while that is right. */
 static uint64_t stale_distance;
 
-static enum sim_answer miscomputes_period(struct pmu *pmu, uint32_t msr, uint64_t value)
+static enum sim_answer write_with_period(struct pmu *pmu, uint32_t msr, uint64_t value,
+					 bool is_miscomputed)
 {
 	const uint64_t old = pmu->counters[afflicted_slot()].count;
-	const bool to_zero = fault->amount == 0;
 
-	if (writes_running_counter(pmu, msr) && to_zero == !value)
+	if (writes_running_counter(pmu, msr) && is_miscomputed)
 		stale_distance = (old - value) & counter_mask();
 	else if (msr == fault->msr)
 		stale_distance = 0;
 	return sound.wrmsr(pmu, msr, value);
+}
+
+static enum sim_answer after_zero(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	return write_with_period(pmu, msr, value, value == 0);
+}
+
+static enum sim_answer after_preset(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	return write_with_period(pmu, msr, value, value != 0);
 }
 
 static void counts_stale_period(struct pmu *pmu, uint32_t slot, const struct activity *activity)
@@ -68,26 +78,26 @@ static void overflows_unless_stale(struct pmu *pmu, uint32_t slot)
 		sound.overflow(pmu, slot);
 }
 
-#define STALE_PERIOD(address, counter, after_negative)                                \
-	.ops.wrmsr = miscomputes_period, .ops.count = counts_stale_period,            \
-	.ops.overflow = overflows_unless_stale, .msr = (address), .slots = (counter), \
-	.amount = (after_negative)
+#define STALE_PERIOD(address, counter, write)                   \
+	.ops.wrmsr = (write), .ops.count = counts_stale_period, \
+	.ops.overflow = overflows_unless_stale, .msr = (address), .slots = (counter)
 
 FAULT("running-zero-overflows-later", "running.zero-no-overflow", "intel-v4",
       "After a write of 0, the counter overflows at the count that it had",
-      STALE_PERIOD(MSR_FULL_PMC(0), GP(0), false));
+      STALE_PERIOD(MSR_FULL_PMC(0), GP(0), after_zero));
 FAULT("write-running-keeps-old-period", "running.negative-overflows", "intel-v4",
       "After a write of -N, the overflow is late by the count that it had",
-      STALE_PERIOD(MSR_FIXED_CTR(1), GLOBAL_FIXED(1), true));
+      STALE_PERIOD(MSR_FIXED_CTR(1), GLOBAL_FIXED(1), after_preset));
 FAULT("amd-running-keeps-old-period", "running.negative-overflows", "amd-v2",
-      "The same, on one AMD counter", STALE_PERIOD(MSR_CORE_COUNTER(2), GP(2), true));
+      "After a write of -N, counter 2 overflows late by the count that it had",
+      STALE_PERIOD(MSR_CORE_COUNTER(2), GP(2), after_preset));
 
 FAULT("k7-running-zero-interrupts", "running.pmi", "amd-k7",
       "After a write of 0, a PMI comes at the count that it had",
-      STALE_PERIOD(MSR_K7_COUNTER(1), GP(1), false));
+      STALE_PERIOD(MSR_K7_COUNTER(1), GP(1), after_zero));
 FAULT("v1-running-keeps-old-period", "running.pmi", "intel-v1",
       "After a write of -N, the PMI is late by the count that it had",
-      STALE_PERIOD(MSR_PMC(0), GP(0), true));
+      STALE_PERIOD(MSR_PMC(0), GP(0), after_preset));
 
 static enum sim_answer write_looks_like_wrap(struct pmu *pmu, uint32_t msr, uint64_t value)
 {

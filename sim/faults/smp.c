@@ -23,16 +23,9 @@ FAULT("smp-second-cpu-lacks-perfmon-v2", "smp.capabilities", "amd-v2",
       "Only the boot CPU has PerfMonV2",
       ON_SECOND_CPU(CPUID_AMD_PERFMON, eax, CPUID_AMD_PERFMON_V2));
 
-static void hide_hybrid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer)
-{
-	sound.cpuid(pmu, leaf, subleaf, answer);
-	if (leaf == 7 && subleaf == 0)
-		answer->edx &= ~CPUID_7_EDX_HYBRID;
-}
-
 FAULT("hybrid-host-pmu", "smp.capabilities", "intel-hybrid",
       "The CPUs of a hybrid host show through, with nothing to tell their types apart",
-      .ops.cpuid = hide_hybrid);
+      FLIPS_CPUID(7, 0, edx, CPUID_7_EDX_HYBRID));
 
 static enum sim_answer write_reaches_neighbour(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
@@ -84,21 +77,31 @@ static void status_reaches_neighbour(struct pmu *pmu, uint32_t slot)
 FAULT("smp-status-shared", "smp.status", "intel-v4", "An overflow sets another CPU's status too",
       .ops.overflow = status_reaches_neighbour);
 
-/* With .amount, the CPU that overflowed gets it as well. */
-static void interrupt_boot_cpu(struct pmu *pmu, uint32_t slot)
+static void copy_pmi_to_boot_cpu(const struct pmu *pmu, uint32_t slot)
 {
 	if (pmu->cpu && pmu->counters[slot].counting.interrupts)
 		machine.host->deliver(0, machine.host->read_lvtpc(0));
-	if (!pmu->cpu || fault->amount)
-		sound.overflow(pmu, slot);
-	else
+}
+
+static void interrupt_only_boot_cpu(struct pmu *pmu, uint32_t slot)
+{
+	copy_pmi_to_boot_cpu(pmu, slot);
+	if (pmu->cpu)
 		pmu->status |= BIT(slot);
+	else
+		sound.overflow(pmu, slot);
+}
+
+static void interrupt_boot_cpu_too(struct pmu *pmu, uint32_t slot)
+{
+	copy_pmi_to_boot_cpu(pmu, slot);
+	sound.overflow(pmu, slot);
 }
 
 FAULT("smp-pmi-to-boot-cpu", "smp.pmi", "amd-core", "Every PMI goes to the boot CPU",
-      .ops.overflow = interrupt_boot_cpu);
+      .ops.overflow = interrupt_only_boot_cpu);
 FAULT("smp-pmi-also-to-boot-cpu", "smp.pmi", "intel-v4", "Every PMI goes to the boot CPU as well",
-      .ops.overflow = interrupt_boot_cpu, .amount = 1);
+      .ops.overflow = interrupt_boot_cpu_too);
 
 static void init_is_reset(struct pmu *pmu, bool is_init)
 {
@@ -144,18 +147,12 @@ FAULT("smp-preemption-counts-other-vcpu", "smp.overcommit", "amd-v2",
       "A preempted vCPU's counters go on counting for the next one", .ops.restore = note_crowding,
       .ops.retire = miscount_when_preempted, .amount = 200);
 
-/* Those that are running if .amount, and else the stopped ones. */
-static void lose_counts_in_move(struct pmu *pmu, enum host_action action, struct saved_pmu *saved)
-{
-	if (action == ACTION_MOVE)
-		for_each_bit(slot, fault->amount ? pmu->running : counter_slots() & ~pmu->running)
-			saved->counts[slot] = fault->amount ? saved->counts[slot] - 1 : 0;
-	sound.restore(pmu, action, saved);
-}
+TAMPER(lose_stopped_counts, ACTION_MOVE,
+       for_each_bit(slot, counter_slots() & ~pmu->running) saved->counts[slot] = 0)
+TAMPER(lose_running_event, ACTION_MOVE, for_each_bit(slot, pmu->running) saved->counts[slot]--)
 
 FAULT("xen-amd-idle-write-lost-in-move", "smp.moved", "amd-core",
       "A value written to a stopped counter is gone on another host CPU",
-      .ops.restore = lose_counts_in_move);
+      .ops.restore = lose_stopped_counts);
 FAULT("smp-move-loses-event", "smp.moved", "intel-v4",
-      "A running counter loses an event when its vCPU moves", .ops.restore = lose_counts_in_move,
-      .amount = 1);
+      "A running counter loses an event when its vCPU moves", .ops.restore = lose_running_event);

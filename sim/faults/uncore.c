@@ -71,7 +71,7 @@ static uint32_t address_by_number(const struct pmu *pmu, uint32_t msr)
 }
 
 REDIRECT(by_number, is_umc(msr) ? address_by_number(pmu, msr) : msr)
-REDIRECT(pair_aliased, msr - fault->msr < 2 ? msr - fault->amount : msr)
+REDIRECT(pair_aliased, msr - fault->msr < 2 ? msr - fault->msr + fault->other_msr : msr)
 
 static enum sim_answer umc_wraps(struct pmu *pmu, uint32_t msr, uint64_t *value)
 {
@@ -82,11 +82,13 @@ static enum sim_answer umc_wraps(struct pmu *pmu, uint32_t msr, uint64_t *value)
 	return answer;
 }
 
+static uint64_t written_count;
+
 static enum sim_answer count_saturates(struct pmu *pmu, uint32_t msr, uint64_t *value)
 {
 	const enum sim_answer answer = sound.rdmsr(pmu, msr, value);
 
-	if (msr == fault->msr && *value < as_written[0][0])
+	if (msr == fault->msr && *value < written_count)
 		*value = low_bits(UNCORE_WIDTH);
 	return answer;
 }
@@ -94,24 +96,26 @@ static enum sim_answer count_saturates(struct pmu *pmu, uint32_t msr, uint64_t *
 static enum sim_answer remember_count(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
 	if (msr == fault->msr)
-		as_written[0][0] = value;
+		written_count = value;
 	return sound.wrmsr(pmu, msr, value);
 }
 
-static enum sim_answer rdpmc_index_shifted(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
-					   uint64_t *value)
+static enum sim_answer df_indexes_restart(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
+					  uint64_t *value)
 {
-	const bool is_hit = (uint32_t)rcx >= fault->slot && (uint32_t)rcx < fault->slot + 4;
+	const uint32_t i = (uint32_t)rcx - RDPMC_MORE_DF;
 
-	return sound.rdpmc(pmu, is_hit ? rcx + fault->amount : rcx, cpl, pce, value);
+	return sound.rdpmc(pmu, i < FIRST_DF_COUNTERS ? RDPMC_DF + i : rcx, cpl, pce, value);
 }
 
-/* The CPU whose node an access of @pmu's reaches: .slot's for those in .slots. */
+/* Accesses of the CPUs in .bits are made by the first CPU of the other node. */
 static struct pmu *misrouted(struct pmu *pmu, uint32_t msr)
 {
 	const bool is_shared = is_umc(msr) || msr - MSR_DF_BASE < 2 * FIRST_DF_COUNTERS;
 
-	return is_shared && afflicts(pmu->cpu) ? &machine.cpus[fault->slot] : pmu;
+	if (!is_shared || !(fault->bits & BIT(pmu->cpu)))
+		return pmu;
+	return &machine.cpus[node_of(pmu) ? 0 : CPUS_PER_NODE];
 }
 
 static enum sim_answer misrouted_read(struct pmu *pmu, uint32_t msr, uint64_t *value)
@@ -169,9 +173,9 @@ FAULT("umc-both-means-reads", "uncore.umc-direction", "amd-v2",
       "With no direction mask, UMC counters miss the writes", OBEYS(both_means_reads));
 FAULT("umc-counter-shared", "uncore.independent", "amd-v2",
       "The second UMC's last counter is the first UMC's", REDIRECTS(pair_aliased),
-      .msr = UMC_CONTROL(7), .amount = UMC_CONTROL(7) - UMC_CONTROL(3));
+      .msr = UMC_CONTROL(7), .other_msr = UMC_CONTROL(3));
 FAULT("df-counter-aliased", "uncore.independent", "amd-v2", "Fabric counter 8 is counter 0",
-      REDIRECTS(pair_aliased), .msr = DF_CONTROL(8), .amount = DF_CONTROL(8) - DF_CONTROL(0));
+      REDIRECTS(pair_aliased), .msr = DF_CONTROL(8), .other_msr = DF_CONTROL(0));
 FAULT("l3-saturates", "uncore.wrap", "amd-v2", "L3 counter 5 saturates as a UMC's does",
       .ops.rdmsr = count_saturates, .ops.wrmsr = remember_count, .msr = COUNT_OF(L3_CONTROL(5)));
 FAULT("umc-wraps", "uncore.umc-saturation", "amd-v2", "UMC counters wrap as the others do",
@@ -180,13 +184,12 @@ FAULT("umc-overflow-bit-hidden", "uncore.umc-saturation", "amd-v2",
       "One UMC counter is cut to 48 bits, without its overflow bit", .ops.rdmsr = read_drops_bits,
       .msr = COUNT_OF(UMC_CONTROL(2)), .bits = UMC_OVERFLOW);
 FAULT("rdpmc-df-follows-l3", "uncore.rdpmc", "amd-v2",
-      "RDPMC's indexes from 16 start again at fabric counter 0", .ops.rdpmc = rdpmc_index_shifted,
-      .slot = RDPMC_MORE_DF, .amount = RDPMC_DF - RDPMC_MORE_DF);
+      "RDPMC's indexes from 16 start again at fabric counter 0", .ops.rdpmc = df_indexes_restart);
 FAULT("umc-cpuid-of-first-node", "uncore.nodes", "amd-v2",
       "Every CPU is told of the first node's UMCs", .ops.cpuid = first_nodes_umcs);
 FAULT("uncore-shared-by-nodes", "uncore.nodes", "amd-v2",
       "The second node's CPUs reach the first node's counters", REDIRECTS(misrouted),
-      .slots = BIT(2) | BIT(3), .slot = 0);
+      .bits = BIT(2) | BIT(3));
 FAULT("uncore-cpu-on-wrong-node", "uncore.nodes", "amd-v2",
       "CPU 1 reaches the counters of a node that is not its own", REDIRECTS(misrouted),
-      .slots = BIT(1), .slot = 2);
+      .bits = BIT(1));

@@ -20,7 +20,6 @@ FAULT("v6-selector-not-aliased", "topdown.v6-aliases", "intel-v6",
 MISDECODE(in_txcp_is_dead,
 	  counting->locally_enabled &=
 	  !(pmu->counters[slot].select & SELECT_IN_TXCP) || !pmu->counters[slot].count)
-MISDECODE(ignores_in_tx, counting->event = event_of_select(pmu->counters[slot].select))
 
 FAULT("intxcp-on-any-counter", "tsx.selector-bits", "intel-v4", "Counter 3 accepts IN_TXCP",
       .ops.wrmsr = write_drops_bits, .msr = MSR_PERFEVTSEL(3), .bits = SELECT_IN_TXCP);
@@ -28,7 +27,7 @@ FAULT("intxcp-stops-counting", "tsx.outside", "intel-v4",
       "An IN_TXCP counter that does not start from 0 is dead", .ops.decode = in_txcp_is_dead,
       .slots = GP(IN_TXCP_COUNTER));
 FAULT("in-tx-ignored", "tsx.outside", "intel-v4", "IN_TX counts outside transactions",
-      .ops.decode = ignores_in_tx, .slots = GP(0));
+      .ops.decode = event_follows_selector, .slots = GP(0));
 
 FAULT("k7-selector-not-aliased", "amd.k7-aliases", "amd-v2",
       "The core extension's address does not show a K7 selector's rings",
@@ -37,17 +36,15 @@ FAULT("k7-selector-cannot-enable", "amd.k7-aliases", "amd-core",
       "A counter cannot be started through its K7 selector", .ops.wrmsr = write_drops_bits,
       .msr = MSR_K7_SELECT(1), .bits = SELECT_ENABLE);
 
-MISDECODE(ignores_event_bits,
-	  counting->event = event_of_select(pmu->counters[slot].select & ~fault->bits))
 MISDECODE(takes_bit_33_for_tsx,
 	  counting->interrupts &= !(pmu->counters[slot].select & SELECT_IN_TXCP))
 MISDECODE(ignores_guest_only, counting->in_host = true)
 
 FAULT("amd-evtsel-high-bits-dropped", "amd.event-high-bits", "amd-core",
-      "An event above 0xff counts as the one with its low byte", .ops.decode = ignores_event_bits,
-      .bits = SELECT_AMD_EVENT_HIGH);
+      "An event above 0xff counts as the one with its low byte",
+      .ops.decode = event_follows_selector, .bits = SELECT_AMD_EVENT_HIGH);
 FAULT("amd-event-bit-35-dropped", "amd.event-high-bits", "amd-k7",
-      "Counter 2 ignores the top bit of the event number", .ops.decode = ignores_event_bits,
+      "Counter 2 ignores the top bit of the event number", .ops.decode = event_follows_selector,
       .slots = GP(2), .bits = BIT(35));
 FAULT("amd-event-2xx-taken-for-tsx", "amd.high-event-overflow", "amd-v2",
       "An event numbered 0x2xx never interrupts", .ops.decode = takes_bit_33_for_tsx);
