@@ -62,7 +62,8 @@ static uint64_t debugctl_bits(void)
 	return bits;
 }
 
-static struct storage find_storage(struct pmu *pmu, uint32_t msr)
+/* Without the attribute, the analyzer takes an empty answer to mean that @pmu is NULL. */
+__attribute__((nonnull)) static struct storage find_storage(struct pmu *pmu, uint32_t msr)
 {
 	const uint64_t general = low_bits(profile->general_counters);
 	const uint64_t legacy_fixed = profile->fixed_bitmap & low_bits(LEGACY_FIXED_COUNTERS);
