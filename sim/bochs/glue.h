@@ -44,6 +44,10 @@ extern uint64_t idle_ticks;
 /* Returns when asked to by kill_bochs_request. */
 void run_cpus();
 
+/* decoded.cc */
+/* Runs from the instruction pointer up to a branch that is not linked, or to an event. */
+void run_decoded(BX_CPU_C *cpu);
+
 /* model.cc */
 extern const struct sim_model *model;
 void attach_model();

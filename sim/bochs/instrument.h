@@ -44,6 +44,8 @@ void glue_run(void);
 void glue_idle(void);
 void glue_gave_up(void);
 void glue_link(BX_CPU_C *cpu, bxInstruction_c *branch);
+/* A CPU has dropped all its decoded code. Returns its new stamp. */
+Bit32u glue_forget_code(void);
 
 void glue_retire(BX_CPU_C *cpu);
 void glue_wake(BX_CPU_C *cpu);
@@ -89,7 +91,7 @@ void glue_svm_exit(BX_CPU_C *cpu);
 		if (!target || (stamp != glue_code_stamp && stamp != iCache.traceLinkTimeStamp)) \
 			return glue_link(this, branch);                                          \
 		RIP += target->ilen();                                                           \
-		return (this->*target->execute1)(target);                                        \
+		return BX_CPU_CALL_METHOD(target->execute1, (target));                           \
 	} while (0)
 /* The I/O APIC and the local APIC. */
 #define GLUE_PHYSICAL_ACCESS(address) \

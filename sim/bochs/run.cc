@@ -11,7 +11,6 @@ constexpr uint32_t TURN = 256;
 
 uint64_t idle_ticks;
 Bit64u glue_turn_end;
-Bit32u glue_code_stamp = 1, glue_last_stamp;
 
 void glue_idle(void)
 {
@@ -19,41 +18,6 @@ void glue_idle(void)
 
 	idle_ticks += ticks;
 	BX_TICKN(ticks);
-}
-
-static bx_address &ip_of(BX_CPU_C *cpu)
-{
-	return cpu->gen_reg[BX_64BIT_REG_RIP].rrx;
-}
-
-static bx_phy_address code_address(BX_CPU_C *cpu)
-{
-	if (ip_of(cpu) + cpu->eipPageBias >= cpu->eipPageWindowSize)
-		cpu->prefetch();
-	return cpu->pAddrFetchPage + ip_of(cpu) + cpu->eipPageBias;
-}
-
-static inline __attribute__((always_inline)) void execute(BX_CPU_C *cpu, bxInstruction_c *trace)
-{
-	ip_of(cpu) += trace->ilen();
-	(cpu->*trace->execute1)(trace);
-}
-
-/* A link within a page outlives a TLB flush, since no mapping can change it. */
-void glue_link(BX_CPU_C *cpu, bxInstruction_c *branch)
-{
-	bxICacheEntry_c *target = cpu->iCache.find_entry(code_address(cpu), cpu->fetchModeMask);
-
-	if (!target)
-		return;
-
-	uint64_t branch_end = ip_of(cpu) - (int32_t)branch->Id();
-	bool is_local =
-		cpu->long64_mode() && ((branch_end - branch->ilen()) ^ ip_of(cpu)) < PAGE_BYTES;
-
-	branch->setNextTrace(target->i,
-			     is_local ? glue_code_stamp : cpu->iCache.traceLinkTimeStamp);
-	execute(cpu, target->i);
 }
 
 /* How far this CPU's clock is ahead of the machine's. */
@@ -71,11 +35,7 @@ static bool take_turn(BX_CPU_C *cpu, uint32_t length)
 			vet_virtual_interrupt(cpu);
 		if (cpu->async_event && cpu->handleAsyncEvent())
 			break;
-
-		bxICacheEntry_c *entry =
-			cpu->iCache.find_entry(code_address(cpu), cpu->fetchModeMask);
-
-		execute(cpu, (entry ?: cpu->getICacheEntry())->i);
+		run_decoded(cpu);
 		cpu->async_event &= ~BX_ASYNC_EVENT_STOP_TRACE;
 	}
 	return lead_of(cpu);
@@ -89,7 +49,7 @@ void run_cpus()
 
 	if (setjmp(BX_CPU_C::jmp_buf_env)) {
 		BX_CPU(id)->icount++;
-		BX_CPU(id)->prev_rip = ip_of(BX_CPU(id));
+		BX_CPU(id)->prev_rip = BX_CPU(id)->gen_reg[BX_64BIT_REG_RIP].rrx;
 		BX_CPU(id)->speculative_rsp = false;
 	}
 	while (!bx_pc_system.kill_bochs_request) {
