@@ -32,6 +32,8 @@ struct child *sim_start(const struct boot *boot, const char *scratch, GError **e
 /* The absolute path of the QEMU that the options ask for. */
 char *qemu_find(const struct machine_options *options, GError **error);
 
+/* Parameters for our own images. An entry's come after them, and so prevail. */
+void qemu_add_light_machine(GStrvBuilder *params);
 /* The whole command. The options name the QEMU by its path. */
 char **qemu_command(const struct boot *boot);
 /* Such as "7.2.22", or NULL if it does not say. */

@@ -63,6 +63,17 @@ static void add_cpu(GStrvBuilder *words, const struct boot *boot)
 	}
 }
 
+/*
+ * ACPI, SMM and the APIC's option ROM cost time at every boot, and our guest needs none of them.
+ * It polls the serial port, yet QEMU tells KVM of the port's interrupt line twice for each byte.
+ * That is cheapest for line 2, which KVM routes nowhere.
+ */
+void qemu_add_light_machine(GStrvBuilder *params)
+{
+	g_strv_builder_add_many(params, "-machine", "acpi=off,smm=off", "-global",
+				"apic-common.vapic=off", "-global", "isa-serial.irq=2", NULL);
+}
+
 char **qemu_command(const struct boot *boot)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();

@@ -136,6 +136,8 @@ static char *boot_once(struct round *round, const char *after)
 			    GUEST_CMDLINE_MAX);
 		return NULL;
 	}
+	if (entry_is_ours(entry))
+		qemu_add_light_machine(builder);
 	if (setting("MACHINE"))
 		g_strv_builder_add_many(builder, "-machine", setting("MACHINE"), NULL);
 	g_strv_builder_addv(builder, (const char **)entry->qemu_params);

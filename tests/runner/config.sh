@@ -215,7 +215,7 @@ test_x86_run_boots_one_image() {
 	passing_guest
 	QEMU=./qemu ACCEL=tcg exits 0 "$top/x86/run" "$top/build/x86/pmu.flat" -smp 2 -append verbose
 	prints '^PASS: rdpmc.bit31: 2 cases$'
-	prints '<-append><verbose><-smp><2>' boots
+	prints '<-append><verbose><-machine>.*<-smp><2>' boots
 	[[ ! -e logs ]]
 }
 
