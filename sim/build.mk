@@ -2,9 +2,10 @@ SIM_SOURCES := $(wildcard sim/*.c sim/faults/*.c)
 
 all: build/libpmusim.so
 
+# The model clears a record at each instruction, and libc does that faster than an inline REP STOS.
 build/sim/%.o: sim/%.c
 	@mkdir -p $(@D)
-	$(HOST_CC) $(HOST_CFLAGS) -fPIC -fvisibility=hidden -c -o $@ $<
+	$(HOST_CC) $(HOST_CFLAGS) -fPIC -fvisibility=hidden -fno-builtin-memset -c -o $@ $<
 
 build/libpmusim.so: $(SIM_SOURCES:%.c=build/%.o)
 	$(HOST_CC) -shared -o $@.new $^ && mv $@.new $@
