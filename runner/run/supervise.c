@@ -17,7 +17,7 @@
 #define KVM_ERROR_GRACE 0.1
 /* QEMU writes a byte at a time, and waking for each would disturb the guest. */
 #define TRICKLE_BYTES 256
-#define TRICKLE_PAUSE_US 1000
+#define TRICKLE_PAUSE_US 4000
 /* Bounds what a process that left the group can still send. */
 #define DRAIN_BLOCKS 64
 
