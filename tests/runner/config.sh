@@ -76,6 +76,19 @@ test_a_bad_file_gives_its_name_line_and_cause() {
 	prints 'Is a directory'
 }
 
+test_only_our_image_gets_the_light_machine_and_an_entry_prevails() {
+	touch theirs.flat
+	printf '%s\n' '[ours]' 'file = pmu.flat' 'qemu_params = -machine acpi=on' \
+		'[theirs]' 'file = theirs.flat' >t.cfg
+	passing_guest
+	exits 0 run ours
+	prints '<-machine><acpi=off,smm=off>.*<-machine><acpi=on>' boots
+	rm boots
+	run theirs >out || true
+	prints theirs.flat boots
+	lacks '<-machine>|<-global>' boots
+}
+
 test_qemu_gets_the_entry_word_for_word() {
 	cat >t.cfg <<-'END'
 		[one]
