@@ -21,7 +21,7 @@ define lay_out
 	chmod -R u=rwX,go=rX "$1"
 endef
 
-.PHONY: run soak matrix docs install uninstall dist standalone
+.PHONY: run bench soak matrix docs install uninstall dist standalone
 
 # The one place that chooses a target by itself.
 run: all
@@ -32,7 +32,7 @@ run: all
 		./run_tests.sh --target lab; \
 	fi
 
-soak matrix: all
+bench soak matrix: all
 	scripts/$@
 
 docs: all
