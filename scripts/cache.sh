@@ -1,31 +1,10 @@
 # shellcheck shell=bash
 # Sourced by the scripts that make something on first need and keep it outside the checkout.
-set -euo pipefail
-shopt -s inherit_errexit nullglob
+# shellcheck source=scripts/common.sh
+. "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 
-# shellcheck disable=SC2034
-top=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 cache=${PMUCHECK_CACHE:-${XDG_CACHE_HOME:-${HOME:?set HOME or PMUCHECK_CACHE}/.cache}/pmucheck}
 [[ $cache == /* ]] || cache=$PWD/$cache
-
-say() {
-	echo "pmucheck: $*" >&2
-}
-
-die() {
-	say "$@"
-	exit "${error_status:-2}"
-}
-
-# need PACKAGE:PROGRAM-OR-FILE...
-need() {
-	local pair
-	for pair; do
-		[[ -e ${pair#*:} && ${pair#*:} == /* ]] || command -v "${pair#*:}" >/dev/null ||
-			die "${pair#*:} is missing: install the package ${pair%%:*}," \
-				"or run ./configure --install-deps"
-	done
-}
 
 # A short name for the contents of standard input.
 digest() {
