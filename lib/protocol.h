@@ -43,6 +43,11 @@ static inline const char *action_name(enum host_action action)
 	return names[action];
 }
 
+/* The names that filtered= takes, in the order of Intel's CPUID bits. */
+#define FILTERABLE_EVENTS                                                                   \
+	"cycles", "instructions", "ref-cycles", "llc-references", "llc-misses", "branches", \
+		"branch-misses"
+
 /* The guest aborts on a longer command line. */
 #define GUEST_CMDLINE_MAX 8192
 

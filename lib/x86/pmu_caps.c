@@ -1,6 +1,7 @@
 /* The part of discovery that both vendors share. */
 #include "lib/check.h"
 #include "lib/cmdline.h"
+#include "lib/protocol.h"
 #include "lib/x86/cpu.h"
 #include "lib/x86/pmu_caps.h"
 
@@ -10,10 +11,8 @@
 const char *event_name(enum event event)
 {
 	static const char *const names[EVENT_COUNT + 1] = {
-		"cycles",	 "instructions",    "ref-cycles",     "llc-references",
-		"llc-misses",	 "branches",	    "branch-misses",  "slots",
-		"backend-bound", "bad-speculation", "frontend-bound", "retiring",
-		"none",
+		FILTERABLE_EVENTS, "slots",    "backend-bound", "bad-speculation",
+		"frontend-bound",  "retiring", "none",
 	};
 
 	return names[event];

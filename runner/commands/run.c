@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "lib/protocol.h"
 #include "runner/commands.h"
 #include "runner/formats/outputs.h"
 #include "runner/results/verdict.h"
@@ -73,10 +74,7 @@ static void parse_shard(void)
 
 static void validate_filtered_events(void)
 {
-	static const char *const names[] = { "cycles",	      "instructions",
-					     "ref-cycles",    "llc-references",
-					     "llc-misses",    "branches",
-					     "branch-misses", NULL };
+	static const char *const names[] = { FILTERABLE_EVENTS, NULL };
 	g_auto(GStrv) events = g_strsplit(*typed.filtered ? typed.filtered : ",", ",", -1);
 
 	for_each_string(event, events)
