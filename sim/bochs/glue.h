@@ -4,6 +4,7 @@
  *
  *   PMUSIM_MODEL, PMUSIM_PROFILE   the model's library and profile
  *   PMUSIM_CPU_DUMP, PMUSIM_FAULT, PMUSIM_NOISE, PMUSIM_FILTERED_EVENTS   its other options
+ *   PMUSIM_ENTRY=EIP EAX EBX   on the sim: start the guest that is laid out in ./memory
  *   PMUSIM_LAB=boot      boot ./vmlinux with ./initramfs and PMUSIM_CMDLINE, and save to ./machine
  *                        If there is a ./hypervisor, it boots first, with PMUSIM_HYPERVISOR_CMDLINE
  *   PMUSIM_LAB=resume    go on from ./machine
@@ -87,8 +88,8 @@ void record_costs(const void *output, size_t size);
 /* hostcall.cc */
 bool answer_hostcall(BX_CPU_C *cpu, cpuid_function_t *answer);
 
-/* linux.cc */
-void load_linux();
+/* boot.cc */
+void boot_directly();
 
 /* snapshot.cc */
 void prefer_huge_pages(void *start, size_t size);

@@ -91,11 +91,12 @@ void between_instructions(void (*action)())
 		BX_CPU(id)->async_event |= 1;
 }
 
-/* Once the BIOS has made its tables and turns to the disks, Linux goes straight into memory. */
+/* Once the BIOS has made its tables and turns to the disks, the kernel goes straight into memory.
+ */
 void watch_for_boot(BX_CPU_C *cpu, unsigned vector)
 {
-	if (role == role::lab_boot && vector == BIOS_BOOT_VECTOR && cpu->real_mode())
-		between_instructions(load_linux);
+	if (role != role::lab_resume && vector == BIOS_BOOT_VECTOR && cpu->real_mode())
+		between_instructions(boot_directly);
 }
 
 void glue_run(void)

@@ -73,7 +73,7 @@ test_more_cpus_than_the_sim_has_are_refused() {
 test_what_is_no_image_is_refused() {
 	echo text >image
 	exits 2 timeout 60 "$probe/build/pmucheck" "$PWD/image" '' 1
-	prints 'not a multiboot image'
+	prints 'cannot boot .*image: it is not an ELF executable'
 }
 
 run_tests

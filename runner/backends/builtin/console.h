@@ -6,7 +6,7 @@
 #ifndef RUNNER_BACKENDS_BUILTIN_CONSOLE_H
 #define RUNNER_BACKENDS_BUILTIN_CONSOLE_H
 
-#include "runner/backends/builtin/memory.h"
+#include "runner/backends/memory.h"
 
 #define UART_REGISTERS 8
 

@@ -2,7 +2,7 @@
 #include "runner/backends/builtin/settings.h"
 
 #include "runner/backends/builtin/cpuid.h"
-#include "runner/backends/builtin/memory.h"
+#include "runner/backends/memory.h"
 
 #define DEFAULT_MEMORY (128 * MIB)
 #define LEAST_MEMORY (2 * MIB)

@@ -11,7 +11,7 @@
 #include "lib/x86/pebs_regs.h"
 #include "lib/x86/pmu_regs.h"
 #include "runner/backends/builtin/cpuid.h"
-#include "runner/backends/builtin/memory.h"
+#include "runner/backends/memory.h"
 
 /* For headers older than Linux 5.17, 5.18 and 6.3. */
 #ifndef KVM_CAP_XSAVE2

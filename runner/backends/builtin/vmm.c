@@ -9,7 +9,7 @@
 
 #include "lib/protocol.h"
 #include "runner/backends/builtin/console.h"
-#include "runner/backends/builtin/loader.h"
+#include "runner/backends/loader.h"
 #include "runner/backends/builtin/state.h"
 #include "runner/backends/builtin/vcpu.h"
 

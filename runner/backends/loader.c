@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runner/backends/builtin/loader.h"
+#include "runner/backends/loader.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -8,13 +8,17 @@
 #define INFO_ADDRESS 0x9000
 #define CMDLINE_ADDRESS 0x10000
 #define CMDLINE_LIMIT 0x10000
-#define LOW_MEMORY_KIB 640
+/* A BIOS keeps its own data above this. */
+#define LOW_MEMORY_END 0x9f000
 
 #define MULTIBOOT_SEARCH_LIMIT 8192
 #define MULTIBOOT_HEADER_MAGIC 0x1badb002
 #define MULTIBOOT_LOADER_MAGIC 0x2badb002
 #define MULTIBOOT_HAS_MEMORY 0x1
 #define MULTIBOOT_HAS_CMDLINE 0x4
+#define MULTIBOOT_HAS_MAP 0x40
+#define MULTIBOOT_GIVES_ADDRESSES 0x10000
+#define MULTIBOOT_USABLE 1
 /* By custom a Multiboot command line starts with the image's name. */
 #define MULTIBOOT_FIRST_WORD "image "
 
@@ -25,9 +29,21 @@ struct multiboot_header {
 	uint32_t magic, flags, checksum;
 };
 
+/* These follow the header in an image that need not be ELF. */
+struct multiboot_addresses {
+	uint32_t header, start, data_end, bss_end, entry;
+};
+
+struct multiboot_range {
+	uint32_t rest_size;
+	uint64_t start, size;
+	uint32_t type;
+} __attribute__((packed));
+
 struct multiboot_info {
-	uint32_t flags, memory_lower, memory_upper, boot_device, cmdline;
-	uint32_t unused[17];
+	uint32_t flags, memory_lower, memory_upper, boot_device, cmdline, modules_and_symbols[6];
+	uint32_t map_size, map_address, unused[16];
+	struct multiboot_range map[2];
 };
 
 struct pvh_start_info {
@@ -39,6 +55,10 @@ struct pvh_note {
 	Elf32_Nhdr header;
 	char name[4];
 	uint32_t entry;
+};
+
+struct layout {
+	uint64_t entry, pvh_entry, end;
 };
 
 /* A file is as little to be trusted as a guest. */
@@ -91,7 +111,7 @@ static bool read_segment(GBytes *image, const Elf64_Ehdr *header, uint32_t index
 }
 
 static bool load_segment(const struct guest_memory *memory, GBytes *image,
-			 const Elf64_Phdr *segment, GError **error)
+			 const Elf64_Phdr *segment, struct layout *layout, GError **error)
 {
 	uint8_t *place = memory_at(memory, segment->p_paddr, segment->p_memsz);
 
@@ -105,6 +125,7 @@ static bool load_segment(const struct guest_memory *memory, GBytes *image,
 		return fail(error, "its segment at %#" PRIx64 " is cut short or damaged",
 			    segment->p_paddr);
 	memset(place + segment->p_filesz, 0, segment->p_memsz - segment->p_filesz);
+	layout->end = MAX(layout->end, segment->p_paddr + segment->p_memsz);
 	return true;
 }
 
@@ -124,14 +145,53 @@ static uint32_t pvh_entry_in(GBytes *image, const Elf64_Phdr *notes)
 	return 0;
 }
 
-static bool has_multiboot_header(GBytes *image)
+static bool load_elf(const struct guest_memory *memory, GBytes *image, struct layout *layout,
+		     GError **error)
 {
-	struct multiboot_header header;
+	Elf64_Ehdr header;
 
-	for (size_t at = 0;
-	     at < MULTIBOOT_SEARCH_LIMIT && copy_from(image, at, &header, sizeof(header)); at += 4)
-		if (header.magic == MULTIBOOT_HEADER_MAGIC &&
-		    !(header.magic + header.flags + header.checksum))
+	if (!read_header(image, &header))
+		return fail(error, "it is not an ELF executable for x86");
+	layout->entry = header.e_entry;
+	for (uint32_t i = 0; i < header.e_phnum; i++) {
+		Elf64_Phdr segment;
+
+		if (!read_segment(image, &header, i, &segment))
+			return fail(error, "its program headers are cut short");
+		if (segment.p_type == PT_NOTE && !layout->pvh_entry)
+			layout->pvh_entry = pvh_entry_in(image, &segment);
+		if (segment.p_type == PT_LOAD && segment.p_memsz &&
+		    !load_segment(memory, image, &segment, layout, error))
+			return false;
+	}
+	return true;
+}
+
+static bool load_by_addresses(const struct guest_memory *memory, GBytes *image,
+			      size_t header_offset, struct layout *layout, GError **error)
+{
+	struct multiboot_addresses given;
+	Elf64_Phdr segment;
+
+	if (!copy_from(image, header_offset + sizeof(struct multiboot_header), &given,
+		       sizeof(given)))
+		return fail(error, "its Multiboot header is cut short");
+	segment.p_paddr = given.start;
+	segment.p_offset = header_offset - (given.header - given.start);
+	segment.p_filesz = given.data_end ? given.data_end - given.start
+					  : g_bytes_get_size(image) - segment.p_offset;
+	segment.p_memsz = given.bss_end ? given.bss_end - given.start : segment.p_filesz;
+	layout->entry = given.entry;
+	return load_segment(memory, image, &segment, layout, error);
+}
+
+static bool find_multiboot_header(GBytes *image, struct multiboot_header *header, size_t *at)
+{
+	for (*at = 0;
+	     *at < MULTIBOOT_SEARCH_LIMIT && copy_from(image, *at, header, sizeof(*header));
+	     *at += 4)
+		if (header->magic == MULTIBOOT_HEADER_MAGIC &&
+		    !(header->magic + header->flags + header->checksum))
 			return true;
 	return false;
 }
@@ -139,11 +199,16 @@ static bool has_multiboot_header(GBytes *image)
 static bool describe_machine(const struct guest_memory *memory, bool is_multiboot,
 			     const char *cmdline, GError **error)
 {
+	const uint32_t rest = sizeof(struct multiboot_range) - sizeof(uint32_t);
 	const struct multiboot_info multiboot = {
-		.flags = MULTIBOOT_HAS_MEMORY | MULTIBOOT_HAS_CMDLINE,
-		.memory_lower = LOW_MEMORY_KIB,
+		.flags = MULTIBOOT_HAS_MEMORY | MULTIBOOT_HAS_CMDLINE | MULTIBOOT_HAS_MAP,
+		.memory_lower = LOW_MEMORY_END >> 10,
 		.memory_upper = (memory->size - MIB) >> 10,
 		.cmdline = CMDLINE_ADDRESS,
+		.map_size = sizeof(multiboot.map),
+		.map_address = INFO_ADDRESS + offsetof(struct multiboot_info, map),
+		.map = { { rest, 0, LOW_MEMORY_END, MULTIBOOT_USABLE },
+			 { rest, MIB, memory->size - MIB, MULTIBOOT_USABLE } },
 	};
 	const struct pvh_start_info pvh = { .magic = PVH_MAGIC, .cmdline = CMDLINE_ADDRESS };
 
@@ -159,31 +224,23 @@ static bool describe_machine(const struct guest_memory *memory, bool is_multiboo
 bool load_image(const struct guest_memory *memory, GBytes *image, const char *cmdline,
 		struct entry_point *entry, GError **error)
 {
-	const bool is_multiboot = has_multiboot_header(image);
-	uint32_t pvh_entry = 0;
-	Elf64_Ehdr header;
+	struct multiboot_header header;
+	struct layout layout = { 0 };
+	size_t offset;
+	const bool is_multiboot = find_multiboot_header(image, &header, &offset);
 
-	if (!read_header(image, &header))
-		return fail(error, "it is not an ELF executable for x86");
-	for (uint32_t i = 0; i < header.e_phnum; i++) {
-		Elf64_Phdr segment;
-
-		if (!read_segment(image, &header, i, &segment))
-			return fail(error, "its program headers are cut short");
-		if (segment.p_type == PT_NOTE && !pvh_entry)
-			pvh_entry = pvh_entry_in(image, &segment);
-		if (segment.p_type == PT_LOAD && segment.p_memsz &&
-		    !load_segment(memory, image, &segment, error))
-			return false;
-	}
-	if (!is_multiboot && !pvh_entry)
+	if (is_multiboot && (header.flags & MULTIBOOT_GIVES_ADDRESSES)
+		    ? !load_by_addresses(memory, image, offset, &layout, error)
+		    : !load_elf(memory, image, &layout, error))
+		return false;
+	if (!is_multiboot && !layout.pvh_entry)
 		return fail(error, "it has neither a Multiboot header nor a PVH entry point");
 
-	const uint64_t start = is_multiboot ? header.e_entry : pvh_entry;
+	const uint64_t start = is_multiboot ? layout.entry : layout.pvh_entry;
 
 	if (start < MIB || !memory_at(memory, start, 1))
 		return fail(error, "its entry point %#" PRIx64 " is outside the memory", start);
 	*entry = (struct entry_point){ start, is_multiboot ? MULTIBOOT_LOADER_MAGIC : 0,
-				       INFO_ADDRESS };
+				       INFO_ADDRESS, MAX(layout.end, MIB) };
 	return describe_machine(memory, is_multiboot, cmdline, error);
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Loads the lab's Linux, so that nothing is read or unpacked in emulation: by its own 64-bit boot
- * protocol, or as the Multiboot module of a hypervisor.
+ * Puts what the machine boots into memory, so that nothing is read or unpacked in emulation: the
+ * sim's guest, or the lab's Linux by its own 64-bit boot protocol or as the Multiboot module of a
+ * hypervisor.
  */
 #include <asm/bootparam.h>
 #include <elf.h>
+#include <sstream>
 #include <sys/stat.h>
 
 #include "glue.h"
@@ -21,7 +23,7 @@ template <typename Type> static Type *in_ram(uint64_t address, uint64_t size = s
 	uint64_t end = BX_MEM(0)->get_memory_len() - ACPI_BYTES;
 
 	if (address >= end || size > end - address)
-		fatal("the kernel does not fit in the lab's memory");
+		fatal("the kernel does not fit in the machine's memory");
 	return (Type *)BX_MEM(0)->get_vector(address);
 }
 
@@ -125,7 +127,31 @@ static void load_flat_segments(BX_CPU_C *cpu, uint64_t code_descriptor)
 	}
 }
 
-/* Each of these two returns the entry point. */
+static void enter_protected_mode(BX_CPU_C *cpu, uint32_t eax, uint32_t ebx)
+{
+	load_flat_segments(cpu, 0x00cf9b000000ffff);
+	cpu->cr0.set32(0x11); /* ET, PE */
+	cpu->set_reg64(BX_64BIT_REG_RAX, eax);
+	cpu->set_reg64(BX_64BIT_REG_RBX, ebx);
+}
+
+/* Each of these three returns the entry point. The first leaves the BIOS's own memory alone. */
+static uint64_t prepare_guest(BX_CPU_C *cpu)
+{
+	const int fd = open("memory", O_RDONLY);
+	const uint64_t end = lseek(fd, 0, SEEK_END);
+	std::istringstream registers(getenv("PMUSIM_ENTRY") ?: "");
+	uint32_t eip, eax, ebx;
+
+	if (!(registers >> eip >> eax >> ebx))
+		fatal("PMUSIM_ENTRY must give three registers");
+	for (auto [from, to] : { std::pair{ PAGE_TABLES, LOW_MEMORY_END }, { HIGH_MEMORY, end } })
+		read_exactly(fd, in_ram<char>(from, to - from), to - from, from, "the guest");
+	close(fd);
+	enter_protected_mode(cpu, eax, ebx);
+	return eip;
+}
+
 static uint64_t prepare_linux(BX_CPU_C *cpu)
 {
 	fill_boot_params();
@@ -167,20 +193,19 @@ static uint64_t prepare_hypervisor(BX_CPU_C *cpu)
 		address = (end + PAGE_BYTES) & -PAGE_BYTES;
 	}
 	info->modules[0].cmdline = load_cmdline("PMUSIM_CMDLINE", CMDLINE);
-	load_flat_segments(cpu, 0x00cf9b000000ffff);
-	cpu->cr0.set32(0x11); /* ET, PE */
-	cpu->set_reg64(BX_64BIT_REG_RAX, magic);
-	cpu->set_reg64(BX_64BIT_REG_RBX, BOOT_PARAMS);
+	enter_protected_mode(cpu, magic, BOOT_PARAMS);
 	return load_elf<Elf32_Ehdr, Elf32_Phdr>("hypervisor", EM_386, "the hypervisor");
 }
 
-void load_linux()
+void boot_directly()
 {
 	BX_CPU_C *cpu = BX_CPU(0);
 
 	BX_SET_ENABLE_A20(true);
-	cpu->prev_rip = cpu->gen_reg[BX_64BIT_REG_RIP].rrx =
-		access("hypervisor", F_OK) ? prepare_linux(cpu) : prepare_hypervisor(cpu);
+	cpu->prev_rip = cpu->gen_reg[BX_64BIT_REG_RIP].rrx = role == role::sim ? prepare_guest(cpu)
+							     : access("hypervisor", F_OK)
+								     ? prepare_linux(cpu)
+								     : prepare_hypervisor(cpu);
 	cpu->clear_IF();
 	cpu->handleCpuContextChange();
 	flushICaches();

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The guest's RAM: one range, from physical address 0. */
-#ifndef RUNNER_BACKENDS_BUILTIN_MEMORY_H
-#define RUNNER_BACKENDS_BUILTIN_MEMORY_H
+#ifndef RUNNER_BACKENDS_MEMORY_H
+#define RUNNER_BACKENDS_MEMORY_H
 
 #include "runner/util.h"
 

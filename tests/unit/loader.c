@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The built-in VMM's loader. The memory is on the heap, so that ASan sees any step outside it. */
+/* The loader of the sim and the built-in VMM. The memory is on the heap, so that ASan sees any step
+ * outside it. */
 #include <elf.h>
 
 #include "lib/random.h"
-#include "runner/backends/builtin/loader.h"
+#include "runner/backends/loader.h"
 
 #define MEMORY_SIZE (MIB + 0x4000)
 #define STALE 0xaa
