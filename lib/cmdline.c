@@ -112,9 +112,22 @@ bool case_is_left_out(const char *id, const char *label)
 	return reach_of("skip", id, label) >= REACH_THIS_CASE;
 }
 
+/* Whether a "check=" word has case globs for this check, each of which has to be tried. */
+static bool has_case_globs(const char *id)
+{
+	for (struct span value = { 0 }; cmdline_next("check", &value);) {
+		struct span cases = value;
+
+		if (glob_matches(span_split(&cases, ':'), id) && cases.length)
+			return true;
+	}
+	return false;
+}
+
 bool case_is_selected(const char *id, const char *label)
 {
-	if (id != whole_check && selects_all() && reach_of("skip", id, NULL) == REACH_NOTHING)
+	if (id != whole_check && check_is_selected(id) && !has_case_globs(id) &&
+	    reach_of("skip", id, NULL) == REACH_NOTHING)
 		whole_check = id;
 	return id == whole_check ||
 	       ((selects_all() || reach_of("check", id, label) >= REACH_THIS_CASE) &&

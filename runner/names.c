@@ -53,9 +53,24 @@ bool is_misspelling(const char *typed, const char *name)
 	return distance <= 1 || (distance == 2 && (are_long || has_its_letters));
 }
 
+/* The glob ends at @end or with its string. Most differ from the text before any wildcard. */
+static bool glob_until_matches(const char *glob, char end, const char *text)
+{
+	for (; *glob != '*' && *glob != '?'; glob++, text++) {
+		if (!*glob || *glob == end)
+			return !*text;
+		if (*glob != *text)
+			return false;
+	}
+
+	g_autofree char *rest = g_strndup(glob, strchrnul(glob, end) - glob);
+
+	return g_str_equal(rest, "*") || g_pattern_match_simple(rest, text);
+}
+
 bool glob_matches(const char *glob, const char *text)
 {
-	return strpbrk(glob, "*?") ? g_pattern_match_simple(glob, text) : g_str_equal(glob, text);
+	return glob_until_matches(glob, '\0', text);
 }
 
 bool any_glob_matches(char *const *globs, const char *text)
@@ -68,9 +83,7 @@ bool any_glob_matches(char *const *globs, const char *text)
 
 bool selector_names(const char *selector, const char *id)
 {
-	g_autofree char *glob = g_strndup(selector, strcspn(selector, ":"));
-
-	return glob_matches(glob, id);
+	return glob_until_matches(selector, ':', id);
 }
 
 void require_matches(char *const *globs, const GPtrArray *names)

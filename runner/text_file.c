@@ -28,6 +28,18 @@ GBytes *read_limited(const char *path, size_t limit, GError **error)
 	return NULL;
 }
 
+/* Unlike g_string_replace(), this takes linear time. */
+static void replace_all(GString *text, const char *old, const char *new)
+{
+	if (!strstr(text->str, old))
+		return;
+
+	g_auto(GStrv) parts = g_strsplit(text->str, old, -1);
+	g_autofree char *joined = g_strjoinv(new, parts);
+
+	g_string_assign(text, joined);
+}
+
 char *plain_text(const char *path, GBytes *content, GError **error)
 {
 	static const char *const substitutes[][2] = {
@@ -50,21 +62,9 @@ char *plain_text(const char *path, GBytes *content, GError **error)
 		return NULL;
 	}
 
-	GString *text = g_string_sized_new(size);
+	GString *text = g_string_new_len(data, (gssize)size);
 
-	for (size_t at = 0; at < size;) {
-		const char *const *found = NULL;
-
-		for (size_t i = 0; !found && i < G_N_ELEMENTS(substitutes); i++)
-			if (data[at] == *substitutes[i][0] &&
-			    size - at >= strlen(substitutes[i][0]) &&
-			    !memcmp(data + at, substitutes[i][0], strlen(substitutes[i][0])))
-				found = substitutes[i];
-		if (found)
-			g_string_append(text, found[1]);
-		else
-			g_string_append_c(text, data[at]);
-		at += found ? strlen(found[0]) : 1;
-	}
+	for (size_t i = 0; i < G_N_ELEMENTS(substitutes); i++)
+		replace_all(text, substitutes[i][0], substitutes[i][1]);
 	return g_string_free(text, false);
 }

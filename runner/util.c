@@ -52,10 +52,13 @@ char *printable(const char *bytes, gssize length)
 	GString *text = g_string_sized_new(end - bytes);
 
 	while (bytes < end) {
-		if (g_ascii_isprint(*bytes)) {
-			g_string_append_c(text, *bytes++);
-			continue;
-		}
+		const char *start = bytes;
+
+		while (bytes < end && g_ascii_isprint(*bytes))
+			bytes++;
+		g_string_append_len(text, start, bytes - start);
+		if (bytes == end)
+			break;
 
 		gunichar character = g_utf8_get_char_validated(bytes, end - bytes);
 

@@ -353,6 +353,9 @@ static char *explain_miss(const struct known_issue *issue, enum known_key key,
 
 char *known_issue_near_miss(const struct known_issue *issue, const char *const facts[KNOWN_FACTS])
 {
+	if (!key_holds(issue, KNOWN_CHECK, facts))
+		return NULL;
+
 	g_autoptr(GString) needed = g_string_new(NULL), options = g_string_new(NULL);
 	g_autofree char *first = NULL;
 

@@ -37,7 +37,13 @@ static bool expand_arithmetic(struct splitter *splitter, GError **error)
 static bool take_unit(struct splitter *splitter, bool quoted, GError **error)
 {
 	const char *at = splitter->at;
-	size_t reference = max_smp_reference(at);
+
+	if (g_ascii_isprint(*at) && *at != '$' && *at != '`' && *at != '\\') {
+		g_string_append_c(splitter->word, *splitter->at++);
+		return true;
+	}
+
+	const size_t reference = max_smp_reference(at);
 
 	if (!strncmp(at, "$((", 3))
 		return expand_arithmetic(splitter, error);

@@ -296,7 +296,8 @@ static void emit_leave_ring3(struct emitter *e)
 
 static void emit_op(struct emitter *e, const struct op *op)
 {
-	const struct reg reg = op->kind == OP_RDPMC ? op->reg : reg_identify(e->machine, op->reg);
+	const bool names_msr = op->kind == OP_READ || op->kind == OP_WRITE;
+	const struct reg reg = names_msr ? reg_identify(e->machine, op->reg) : op->reg;
 
 	switch (op->kind) {
 	case OP_WRITE:

@@ -26,6 +26,8 @@ static bool passed_everywhere(const struct known_issue *issue, const struct resu
 
 	for_each_entry(entry, run) {
 		for_each_check(check, entry) {
+			if (!any_glob_matches(issue->words[KNOWN_CHECK], check->id))
+				continue;
 			known_facts(run->environment, entry, check, facts);
 			if (!check_ran(check) || !known_issue_applies(issue, facts))
 				continue;

@@ -77,17 +77,26 @@ static const char *const proofs[USES][3] = {
 	[USE_PEBS] = { "pebs.records pebs.ip", "perf.precise" },
 };
 
+static char *const *selectors_of(size_t row)
+{
+	static char **split[G_N_ELEMENTS(bearings)];
+
+	if (g_once_init_enter(&split[row]))
+		g_once_init_leave(&split[row], g_strsplit(bearings[row].checks, " ", -1));
+	return split[row];
+}
+
 /* With no label, it is the whole check that went wrong. */
 static const char *effects_of(const char *id, const char *label)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(bearings); i++) {
-		g_auto(GStrv) selectors = g_strsplit(bearings[i].checks, " ", -1);
+		for_each_string(selector, selectors_of(i)) {
+			if (!selector_names(selector, id))
+				continue;
 
-		for_each_string(selector, selectors) {
 			const char *cases = strchr(selector, ':');
 
-			if (selector_names(selector, id) &&
-			    (!cases || !label || glob_matches(cases + 1, label)))
+			if (!cases || !label || glob_matches(cases + 1, label))
 				return bearings[i].effects;
 		}
 	}

@@ -9,13 +9,12 @@ static const char *cases_for(const char *selector, const char *prefix, const cha
 	if (!g_str_has_prefix(selector, prefix))
 		return NULL;
 	selector += strlen(prefix);
-
-	const char *colon = strchrnul(selector, ':');
-	g_autofree char *glob = g_strndup(selector, colon - selector);
-
-	if (!glob_matches(glob, id))
+	if (!selector_names(selector, id))
 		return NULL;
-	return *colon ? colon + 1 : "*";
+
+	const char *colon = strchr(selector, ':');
+
+	return colon ? colon + 1 : "*";
 }
 
 static bool any_has_prefix(char *const *words, const char *prefix)
@@ -70,9 +69,14 @@ bool is_left_out(const struct selection *selection, const char *id)
 
 bool is_selected(const struct entry *entry, const struct selection *selection, const char *id)
 {
+	if (is_skipped(entry->test_args, "skip=", id) || is_left_out(selection, id))
+		return false;
+	if (!selection->checks && !any_has_prefix(entry->test_args, "check="))
+		return true;
+
 	g_autofree char *cases = common_cases(entry, selection, id);
 
-	return *cases && !is_skipped(entry->test_args, "skip=", id) && !is_left_out(selection, id);
+	return *cases;
 }
 
 void add_selected_args(GStrvBuilder *words, const struct job *job,

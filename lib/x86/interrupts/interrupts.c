@@ -85,17 +85,38 @@ void interrupts_init_cpu(void)
 		     : "memory");
 }
 
-static bool resume_after_try(struct frame *frame, fault_t fault)
+static bool covers(const struct fixup *fixup, uintptr_t ip)
 {
-	for (const struct fixup *fixup = fixups_start; (uintptr_t)fixup < (uintptr_t)fixups_end;
-	     fixup++) {
-		if (frame->ip >= fixup->start && frame->ip < fixup->end) {
-			frame->ip = fixup->end;
-			frame->di = fault;
-			return true;
+	return fixup && ip >= fixup->start && ip < fixup->end;
+}
+
+/* The table is long, and nearly all faults come from a few places. */
+static const struct fixup *find_fixup(uintptr_t ip)
+{
+	static const struct fixup *recent[31];
+	const struct fixup **place = &recent[ip % ARRAY_SIZE(recent)];
+	const struct fixup *fixup = __atomic_load_n(place, __ATOMIC_RELAXED);
+
+	if (covers(fixup, ip))
+		return fixup;
+	for (fixup = fixups_start; (uintptr_t)fixup < (uintptr_t)fixups_end; fixup++) {
+		if (covers(fixup, ip)) {
+			__atomic_store_n(place, fixup, __ATOMIC_RELAXED);
+			return fixup;
 		}
 	}
-	return false;
+	return NULL;
+}
+
+static bool resume_after_try(struct frame *frame, fault_t fault)
+{
+	const struct fixup *fixup = find_fixup(frame->ip);
+
+	if (!fixup)
+		return false;
+	frame->ip = fixup->end;
+	frame->di = fault;
+	return true;
 }
 
 static void print_registers(const struct frame *frame)
