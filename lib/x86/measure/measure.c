@@ -3,6 +3,8 @@
 #include "lib/x86/measure/window.h"
 
 #define REPEAT_TRIES 3
+#define STEADY_TRIES 4
+#define KEPT_OVERHEADS 6
 #define CALIBRATION_PASSES 8
 #define CALIBRATION_TRIES 5
 /* How much more than the branch counter shows an erratum may add. */
@@ -113,32 +115,70 @@ static bool is_confirmed(const struct miscount *miscount)
 	return last->work == miscount->work && last->error == miscount->error;
 }
 
-static int64_t settled_difference(const struct counter *c, uint64_t select, struct run base,
-				  struct run more, struct range wanted, bool noise_only_adds)
-{
-	int64_t base_count = INT64_MAX, more_count = INT64_MAX, difference = 0;
-	struct miscount miscount = { .work = more.work };
+/* One of the two runs that are compared. */
+struct side {
+	struct run run;
+	int64_t count; /* the least so far, or the latest where noise may also take away */
+	uint32_t tries;
+	bool has_varied;
+};
 
-	for (uint32_t try = 1; try <= MAX_TRIES; try++) {
-		if (!noise_only_adds)
-			base_count = more_count = INT64_MAX;
-		base_count = least(base_count, count_least(c, select, base, 1));
-		more_count = least(more_count, count_least(c, select, more, 1));
-		difference = more_count - base_count;
+struct comparison {
+	const struct counter *counter;
+	uint64_t select;
+	struct side base, more;
+	bool noise_only_adds;
+};
+
+static void try_side(const struct comparison *pair, struct side *side)
+{
+	const int64_t count = count_least(pair->counter, pair->select, side->run, 1);
+
+	side->has_varied |= side->tries && count != side->count;
+	side->count = side->tries++ && pair->noise_only_adds ? least(count, side->count) : count;
+}
+
+/* No interrupt adds this much, and an SMI does not strike each window alike. */
+static bool is_steady(const struct comparison *pair, int64_t error)
+{
+	return !pair->base.has_varied && !pair->more.has_varied &&
+	       !in_range(error, BETWEEN(-CROSSING_SLACK, CROSSING_SLACK));
+}
+
+static int64_t settled_difference(struct comparison *pair, struct range wanted)
+{
+	try_side(pair, &pair->base);
+	if (!pair->more.tries)
+		try_side(pair, &pair->more);
+	for (;;) {
+		const int64_t difference = pair->more.count - pair->base.count;
+		/* Where noise only adds, trying the other one again could not help. */
+		struct side *high = difference < wanted.min ? &pair->base : &pair->more;
+		const struct miscount miscount = {
+			pair->more.run.work,
+			difference - (difference < wanted.min ? wanted.min : wanted.max),
+		};
+
 		if (in_range(difference, wanted))
 			return difference;
-		miscount.error = difference - (difference < wanted.min ? wanted.min : wanted.max);
-		if (try >= REPEAT_TRIES && is_confirmed(&miscount))
-			break;
+		if (high->tries == MAX_TRIES ||
+		    (high->tries >= REPEAT_TRIES && is_confirmed(&miscount)) ||
+		    (high->tries >= STEADY_TRIES && is_steady(pair, miscount.error))) {
+			on_this_cpu(last_miscount) = miscount;
+			return difference;
+		}
+		if (!pair->noise_only_adds || high == &pair->base)
+			try_side(pair, &pair->base);
+		if (!pair->noise_only_adds || high == &pair->more)
+			try_side(pair, &pair->more);
 	}
-	on_this_cpu(last_miscount) = miscount;
-	return difference;
 }
 
 int64_t count_difference(const struct counter *c, uint64_t select, struct run base, struct run more,
 			 struct range wanted)
 {
-	return settled_difference(c, select, base, more, wanted, true);
+	return settled_difference(
+		&(struct comparison){ c, select, { .run = base }, { .run = more }, true }, wanted);
 }
 
 static bool expect_added(const char *name, struct run base, struct run more, int64_t added,
@@ -170,6 +210,27 @@ static struct run with_passes(struct run run, uint32_t passes)
 	return run;
 }
 
+/* What a window counts besides the passes, as an exact case of this check has shown. */
+struct overhead {
+	uint64_t select;
+	bool in_ring3;
+	int64_t events;
+};
+
+static struct overhead overheads[KEPT_OVERHEADS] PER_CPU;
+
+/* The place of this kind of window, or else a free one, or else the last. */
+static struct overhead *overhead_of(uint64_t select, bool in_ring3)
+{
+	struct overhead *kept = on_this_cpu(overheads), *last = kept + KEPT_OVERHEADS - 1;
+
+	while (kept < last && kept->select &&
+	       (kept->select != select || kept->in_ring3 != in_ring3))
+		kept++;
+	return kept;
+}
+
+/* Once the overhead is known, a longer run that is exactly right needs no shorter one. */
 bool expect_per_pass(const char *name, const struct counter *c, uint64_t select, struct run run,
 		     struct range per_pass)
 {
@@ -177,17 +238,33 @@ bool expect_per_pass(const char *name, const struct counter *c, uint64_t select,
 		per_pass.min * run.passes,
 		per_pass.max == INT64_MAX ? INT64_MAX : per_pass.max * run.passes,
 	};
+	struct comparison pair = { c,
+				   select,
+				   { .run = with_passes(run, 1) },
+				   { .run = with_passes(run, run.passes + 1) },
+				   true };
+	struct overhead *kept = overhead_of(select, run.in_ring3);
+	const bool is_exact = per_pass.min == per_pass.max && per_pass.min;
+	int64_t added;
 
-	return expect_difference(name, c, select, with_passes(run, 1),
-				 with_passes(run, run.passes + 1), total);
+	if (is_exact && kept->select == select && kept->in_ring3 == run.in_ring3)
+		try_side(&pair, &pair.more);
+	if (pair.more.tries && pair.more.count == kept->events + per_pass.min + total.min)
+		added = total.min;
+	else
+		added = settled_difference(&pair, total);
+	if (is_exact && pair.base.tries && added == total.min)
+		*kept = (struct overhead){ select, run.in_ring3, pair.base.count - per_pass.min };
+	return expect_added(name, pair.base.run, pair.more.run, added, total);
 }
 
 bool expect_cycles_difference(const char *name, const struct counter *c, uint64_t select,
 			      struct run base, struct run more, struct range wanted)
 {
+	struct comparison pair = { c, select, { .run = base }, { .run = more }, false };
+
 	wanted = BETWEEN(wanted.min - WINDOW_BRANCHES, wanted.max + WINDOW_BRANCHES);
-	return expect_added(name, base, more,
-			    settled_difference(c, select, base, more, wanted, false), wanted);
+	return expect_added(name, base, more, settled_difference(&pair, wanted), wanted);
 }
 
 bool expect_cycles_per_pass(const char *name, const struct counter *c, uint64_t select,

@@ -82,6 +82,8 @@ static bool start(struct instance *instance, GError **error)
 	add_words(words, "cpu: ips=4000000, ignore_bad_msrs=0",
 		  "megs: " G_STRINGIFY(MEMORY_MEGABYTES), "ata0: enabled=0");
 	add_formatted(variables, "PMUSIM_ENTRY=%u %u %u", entry.eip, entry.eax, entry.ebx);
+	/* Otherwise page faults are half of a boot. */
+	add_words(variables, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
 	emulator_model(variables, boot->machine);
 	emulator_imperfections(variables, boot->machine);
 	add_filter(variables, boot->cmdline);
