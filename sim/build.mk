@@ -4,10 +4,11 @@ SIM_SOURCES := $(wildcard sim/*.c sim/faults/*.c)
 all: build/libpmusim.so
 
 # The model clears a record at each instruction, and libc does that faster than an inline REP STOS.
+# Not vectorized, since values that go through a wide register are slow to come back one by one.
 build/sim/%.o: sim/%.c
 	$(call compiling,the model)
 	@mkdir -p $(@D)
-	$(HOST_CC) $(HOST_CFLAGS) -fPIC -fvisibility=hidden -fno-builtin-memset -c -o $@ $<
+	$(HOST_CC) $(HOST_CFLAGS) -fPIC -fvisibility=hidden -fno-builtin-memset -fno-tree-vectorize -c -o $@ $<
 
 build/libpmusim.so: $(SIM_SOURCES:%.c=build/%.o)
 	$(call step,Linking $@)

@@ -24,7 +24,7 @@ void pmu_refresh(struct pmu *pmu)
 {
 	uint32_t trace = pmu->extra_trace;
 
-	pmu->running = 0;
+	pmu->running = pmu->watched = 0;
 	for_each_bit(slot, counter_slots(pmu)) {
 		struct counting *counting = &pmu->counters[slot].counting;
 
@@ -33,6 +33,8 @@ void pmu_refresh(struct pmu *pmu)
 		    !(pmu->in_guest ? counting->in_guest : counting->in_host))
 			continue;
 		pmu->running |= BIT(slot);
+		if (counting->is_watched || pmu->sim->fault)
+			pmu->watched |= BIT(slot);
 		trace |= SIM_TRACE_INSNS;
 		/* Waiting for memory is what binds the back end. */
 		if (is_memory_event(counting->event) || counting->event == EV_BACKEND_BOUND)
@@ -88,7 +90,8 @@ static uint32_t filter_events(struct pmu_counter *counter, uint32_t cycles, uint
 	return before_last + filter_cycles(counter, 1, events);
 }
 
-static void count(struct pmu *pmu, uint32_t slot, const struct activity *activity)
+static inline __attribute__((always_inline)) void count(struct pmu *pmu, uint32_t slot,
+							const struct activity *activity)
 {
 	struct pmu_counter *counter = &pmu->counters[slot];
 	const struct counting *counting = &counter->counting;
@@ -109,8 +112,13 @@ void pmu_observe(struct pmu *pmu, const struct activity *activity)
 {
 	const uint64_t armed = pmu->pebs.armed & pmu->running;
 
-	for (uint64_t left = pmu->running; left; left &= left - 1)
-		pmu->sim->ops.count(pmu, __builtin_ctzll(left), activity);
+	for (uint64_t left = pmu->running; left; left &= left - 1) {
+		/* An overflow may have stopped this one since the loop began. */
+		if (pmu->running & ~pmu->watched & left & -left)
+			count(pmu, __builtin_ctzll(left), activity);
+		else
+			pmu->sim->ops.count(pmu, __builtin_ctzll(left), activity);
+	}
 	if (armed && activity->insn)
 		pebs_observe(pmu, armed, activity);
 }

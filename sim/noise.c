@@ -137,7 +137,7 @@ static void retire_across_rings(struct pmu *pmu, const struct sim_insn *insn)
 		   noise_of(pmu)->crossing_events, CROSSING_CYCLES);
 }
 
-static void noisy_retire(struct pmu *pmu, const struct sim_insn *insn)
+static __attribute__((noinline)) void retire_disturbed(struct pmu *pmu, const struct sim_insn *insn)
 {
 	struct cpu_noise *cpu = cpu_noise_of(pmu);
 
@@ -165,12 +165,35 @@ static void noisy_retire(struct pmu *pmu, const struct sim_insn *insn)
 		end_skid(pmu);
 }
 
+/* For nearly all instructions there is only counting down. */
+static void noisy_retire(struct pmu *pmu, const struct sim_insn *insn)
+{
+	struct cpu_noise *cpu = cpu_noise_of(pmu);
+
+	if (cpu->cold_instructions || cpu->until_stall <= 1 || cpu->until_exit <= 1 ||
+	    cpu->until_late == 1 || (noise_of(pmu)->smi_gap && cpu->until_smi <= 1) ||
+	    insn->cpl != insn->next_cpl)
+		return retire_disturbed(pmu, insn);
+	cpu->until_stall--;
+	cpu->until_exit--;
+	cpu->until_smi--;
+	cpu->until_late -= cpu->until_late > 0;
+	lower(pmu)->retire(pmu, insn);
+}
+
 static void noisy_interrupt(struct pmu *pmu, const struct sim_interrupt *interrupt)
 {
 	const uint32_t events = noise_of(pmu)->interrupt_events + !below(pmu, 16);
 
 	lower(pmu)->interrupt(pmu, interrupt);
 	add_events(pmu, interrupt->cpl, events, events, CROSSING_CYCLES + below(pmu, 200));
+}
+
+static void noisy_decode(struct pmu *pmu, uint32_t slot, struct counting *counting)
+{
+	lower(pmu)->decode(pmu, slot, counting);
+	counting->is_watched |=
+		is_memory_event(counting->event) || counting->event == EV_MISPREDICTS;
 }
 
 static void noisy_count(struct pmu *pmu, uint32_t slot, const struct activity *activity)
@@ -300,6 +323,7 @@ void noise_attach(struct sim *sim, uint64_t seed)
 			      .access = noisy_access,
 			      .vm_exit = noisy_vm_exit,
 			      .resume = noisy_resume,
+			      .decode = noisy_decode,
 			      .count = noisy_count,
 			      .overflow = noisy_overflow,
 			      .signal = noisy_signal,

@@ -55,13 +55,16 @@ static void retire(struct pmu *pmu, const struct sim_insn *insn)
 {
 	struct activity *activity = &pmu->pending;
 	uint32_t *events = activity->events;
+	const enum sim_branch branch = insn->branch;
+	const bool misses = is_conditional(branch) && mispredicts(pmu, insn);
+	const uint32_t cycles = (branch ? BRANCH_CYCLES : INSTRUCTION_CYCLES) +
+				misses * MISPREDICT_CYCLES + insn->repeats;
 
 	events[EV_INSTRUCTIONS] = events[EV_OP_CACHE] = 1;
-	events[EV_BRANCHES] = insn->branch != SIM_BRANCH_NONE;
-	events[EV_CONDITIONAL_BRANCHES] = is_conditional(insn->branch);
-	events[EV_MISPREDICTS] = is_conditional(insn->branch) && mispredicts(pmu, insn);
-	events[EV_CYCLES] += (events[EV_BRANCHES] ? BRANCH_CYCLES : INSTRUCTION_CYCLES) +
-			     events[EV_MISPREDICTS] * MISPREDICT_CYCLES + insn->repeats;
+	events[EV_BRANCHES] = branch != SIM_BRANCH_NONE;
+	events[EV_CONDITIONAL_BRANCHES] = is_conditional(branch);
+	events[EV_MISPREDICTS] = misses;
+	events[EV_CYCLES] += cycles;
 	divide_slots(events);
 	pass_time(pmu, events, insn->ticks);
 	activity->cpl = insn->cpl;

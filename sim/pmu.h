@@ -40,6 +40,8 @@ struct counting {
 	bool in_host, in_guest;
 	bool interrupts, invert, equal, edge;
 	uint8_t cmask;
+	/* Set by each layer whose count() matters to this counter. Otherwise none is called. */
+	bool is_watched;
 };
 
 static inline bool counts_in_ring(const struct counting *counting, uint8_t cpl)
@@ -63,6 +65,7 @@ struct pmu {
 	uint64_t fixed_control, global_control, status, debugctl, misc_enable;
 	uint64_t metrics[METRIC_PARTS];
 	uint64_t running; /* counters whose enables all agree */
+	uint64_t watched; /* those of them that a layer watches */
 	uint32_t extra_trace; /* what a wrapper wants traced whatever is running */
 	bool in_guest, svme;
 	uint32_t reference_remainder;

@@ -39,7 +39,24 @@ static void pair_branches(struct pmu *pmu, const struct sim_insn *insn)
 		cpu->room_in_cycle = quirks_of(pmu)->retire_width - 1;
 	else if (cpu->room_in_cycle)
 		cpu->room_in_cycle--;
+}
+
+static void quirky_retire(struct pmu *pmu, const struct sim_insn *insn)
+{
+	if (pmu->watched)
+		pair_branches(pmu, insn);
 	lower(pmu)->retire(pmu, insn);
+}
+
+static bool counts_cycles_with_branches(const struct counting *counting)
+{
+	return counting->event == EV_BRANCHES && (counting->cmask || counting->edge);
+}
+
+static void quirky_decode(struct pmu *pmu, uint32_t slot, struct counting *counting)
+{
+	lower(pmu)->decode(pmu, slot, counting);
+	counting->is_watched |= slot == REFERENCE_COUNTER || counts_cycles_with_branches(counting);
 }
 
 static void count_pair(struct pmu *pmu, uint32_t slot, const struct activity *activity)
@@ -67,8 +84,7 @@ static void quirky_count(struct pmu *pmu, uint32_t slot, const struct activity *
 		if (is_stale)
 			pmu->sim->ops.overflow(pmu, slot);
 	}
-	if (cpu->is_paired && activity->insn && counting->event == EV_BRANCHES &&
-	    (counting->cmask || counting->edge))
+	if (cpu->is_paired && activity->insn && counts_cycles_with_branches(counting))
 		count_pair(pmu, slot, activity);
 	else
 		lower(pmu)->count(pmu, slot, activity);
@@ -135,7 +151,8 @@ void quirks_attach(struct sim *sim, uint64_t seed)
 	const struct pmu *pmu = sim->cpus;
 	const struct pmu_ops ops = {
 		.wrmsr = reloads_late(&sim->profile) ? reload_late : NULL,
-		.retire = pair_branches,
+		.retire = quirky_retire,
+		.decode = quirky_decode,
 		.resume = load_at_entry,
 		.count = quirky_count,
 	};

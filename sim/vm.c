@@ -226,6 +226,12 @@ static enum sim_answer vm_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
 	return answer;
 }
 
+static void vm_decode(struct pmu *pmu, uint32_t slot, struct counting *counting)
+{
+	lower(pmu)->decode(pmu, slot, counting);
+	counting->is_watched |= pmu->sim->vm.has_shape && mask_of(pmu, slot) < counter_mask(pmu);
+}
+
 static void vm_count(struct pmu *pmu, uint32_t slot, const struct activity *activity)
 {
 	lower(pmu)->count(pmu, slot, activity);
@@ -241,6 +247,7 @@ void vm_attach(struct sim *sim)
 		      &(struct pmu_ops){ .cpuid = vm_cpuid,
 					 .rdmsr = vm_rdmsr,
 					 .wrmsr = vm_wrmsr,
+					 .decode = vm_decode,
 					 .count = vm_count,
 					 .call = vm_call,
 					 .get_msr = vm_get_msr,

@@ -139,38 +139,53 @@ static void report_fetch(BX_CPU_C *cpu, struct tracer *tracer, uint64_t ip)
 	model->access(sim, cpu->bx_cpuid, SIM_ACCESS_FETCH, ip, tracer->code_frame + offset);
 }
 
-void glue_retire(BX_CPU_C *cpu)
+static inline void report(BX_CPU_C *cpu, struct tracer *tracer, struct sim_insn *insn)
 {
-	struct tracer *tracer = &tracers[cpu->bx_cpuid];
-	const struct glue_notes notes = glue_notes;
-	struct sim_insn insn = {};
+	insn->ticks = take_ticks(cpu, tracer, 1);
+	insn->next_cpl = cpu->get_cpl();
+	insn->cpl = std::exchange(tracer->cpl, insn->next_cpl);
+	model->retire(sim, cpu->bx_cpuid, insn);
+}
 
-	insn.ip = cpu->prev_rip;
-	insn.next_ip = cpu->gen_reg[BX_64BIT_REG_RIP].rrx;
-	if (unlikely(cpu->icount == tracer->reported_icount ||
-		     (insn.next_ip == insn.ip && !notes.branch))) {
+static __attribute__((noinline)) void retire_any(BX_CPU_C *cpu, struct tracer *tracer, struct sim_insn *insn)
+{
+	const struct glue_notes notes = glue_notes;
+
+	if (cpu->icount == tracer->reported_icount || (insn->next_ip == insn->ip && !notes.branch)) {
 		abandon(cpu, tracer);
 		return;
 	}
 	glue_notes = {};
 	instructions_retired++;
-	if (unlikely(tracer->wanted & SIM_TRACE_MEMORY))
-		report_fetch(cpu, tracer, insn.ip);
+	if (tracer->wanted & SIM_TRACE_MEMORY)
+		report_fetch(cpu, tracer, insn->ip);
 	if (!(tracer->wanted & SIM_TRACE_INSNS))
 		return;
-
-	insn.ticks = take_ticks(cpu, tracer, 1);
-	if (unlikely(notes.repeats))
-		insn.repeats = notes.repeats + take_paused_repeats(tracer, insn.ip);
-	insn.branch = branch_class(notes.branch);
-	insn.exit = (enum sim_exit)notes.exit;
-	if (unlikely(is_forced(cpu, tracer, notes.repeats))) {
-		insn.exit = SIM_EXIT_FORCED;
-		insn.opcode = tracer->forced.opcode;
+	if (notes.repeats)
+		insn->repeats = notes.repeats + take_paused_repeats(tracer, insn->ip);
+	insn->exit = (enum sim_exit)notes.exit;
+	if (is_forced(cpu, tracer, notes.repeats)) {
+		insn->exit = SIM_EXIT_FORCED;
+		insn->opcode = tracer->forced.opcode;
 	}
-	insn.next_cpl = cpu->get_cpl();
-	insn.cpl = std::exchange(tracer->cpl, insn.next_cpl);
-	model->retire(sim, cpu->bx_cpuid, &insn);
+	report(cpu, tracer, insn);
+}
+
+void glue_retire(BX_CPU_C *cpu)
+{
+	struct tracer *tracer = &tracers[cpu->bx_cpuid];
+	struct sim_insn insn = {};
+
+	insn.ip = cpu->prev_rip;
+	insn.next_ip = cpu->gen_reg[BX_64BIT_REG_RIP].rrx;
+	insn.branch = branch_class(glue_notes.branch);
+	if (unlikely(tracer->wanted != SIM_TRACE_INSNS || glue_notes.repeats || glue_notes.exit ||
+		     cpu->icount == tracer->reported_icount || insn.next_ip == insn.ip ||
+		     insn.ip == tracer->forced.ip))
+		return retire_any(cpu, tracer, &insn);
+	glue_notes.branch = GLUE_NO_BRANCH;
+	instructions_retired++;
+	report(cpu, tracer, &insn);
 }
 
 void glue_wake(BX_CPU_C *cpu)
