@@ -19,7 +19,8 @@ bool case_is_selected(const char *id, const char *label);
 bool check_names_cases(const char *id);
 /* By skip= alone. */
 bool case_is_left_out(const char *id, const char *label);
-/* Reports each of check='s case globs for @id that no label has matched since they were forgotten.
+/*
+ * Reports each of check='s case globs for @id that no label has matched since they were forgotten.
  */
 void report_unmatched_cases(const char *id, void (*report)(struct span glob));
 void forget_matched_cases(void);

@@ -176,7 +176,8 @@ void sim_vm_entry(struct sim *sim, uint32_t cpu, uint8_t guest_cpl)
 void sim_vm_exit(struct sim *sim, uint32_t cpu)
 {
 	sim->ops.vm_exit(&sim->cpus[cpu]);
-	/* It goes back to its own guest with another. On VMX that follows the loads for the host.
+	/*
+	 * It goes back to its own guest with another. On VMX that follows the loads for the host.
 	 */
 	if (sim->plays_hypervisor && sim->cpus[cpu].profile->vendor == SIM_AMD)
 		sim->ops.resume(&sim->cpus[cpu], 0);

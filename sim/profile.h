@@ -76,7 +76,8 @@ struct profile {
 	uint8_t lbr_traits; /* enum lbr_trait */
 	/* Those that can sample, by their bits in the global registers. */
 	uint64_t pebs_counters;
-	/* On a hybrid, every second CPU is a small core that lists only this many general counters.
+	/*
+	 * On a hybrid, every second CPU is a small core that lists only this many general counters.
 	 */
 	uint8_t small_core_counters;
 	/* Atom errata, which noise brings out: a VM entry counts as these events. */

@@ -158,7 +158,8 @@ struct sim_options {
 	const char *filtered_events;
 };
 
-/* Returns NULL for an unknown profile, fault or event, or for lack of memory. Reset each CPU next.
+/*
+ * Returns NULL for an unknown profile, fault or event, or for lack of memory. Reset each CPU next.
  */
 struct sim *sim_new(const struct sim_options *options);
 /* A machine in the same state, noise and fault included, whose host gets @context. Or NULL. */

@@ -132,7 +132,8 @@ CHECK("amd.host-guest-only", SPEC, NEEDS_AMD | NEEDS_SVM,
 			held = rdmsr(c->main.select_msr) & HOST_AND_GUEST;
 			expect_bits(label("%s/%s/holds", c->name, mode->name), held, mode->bits,
 				    "HostOnly and GuestOnly, as read back");
-			/* This tells bits that were dropped from bits that are kept and not obeyed.
+			/*
+			 * This tells bits that were dropped from bits that are kept and not obeyed.
 			 */
 			if (!is_right && held)
 				expect_that(label("%s/%s/obeyed", c->name, mode->name), false,

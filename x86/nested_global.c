@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The global control at VM entries and exits: VMX's fields and lists switch it, and nothing else.
+/*
+ * The global control at VM entries and exits: VMX's fields and lists switch it, and nothing else.
  */
 #include "lib/x86/nested/levels.h"
 #include "x86/area.h"
@@ -20,7 +21,8 @@ static const char *const means_names[] = { "none", "field", "list", "both" };
 struct plan {
 	enum means at_entry, at_exit, saved;
 	bool at_first, guest, host;
-	/* The stage that inverts the register itself. With 0, L1 inverts @guest and @host instead.
+	/*
+	 * The stage that inverts the register itself. With 0, L1 inverts @guest and @host instead.
 	 */
 	uint32_t writing_stage;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A PMI goes to whichever level runs, unless L1 intercepts its kind. The status is common to both.
+/*
+ * A PMI goes to whichever level runs, unless L1 intercepts its kind. The status is common to both.
  */
 #include "lib/x86/nested/levels.h"
 #include "x86/area.h"

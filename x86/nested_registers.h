@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Every MSR of the PMU, with values that are safe to write, for checks that treat them all alike.
+/*
+ * Every MSR of the PMU, with values that are safe to write, for checks that treat them all alike.
  */
 #ifndef X86_NESTED_REGISTERS_H
 #define X86_NESTED_REGISTERS_H

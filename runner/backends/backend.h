@@ -77,7 +77,8 @@ struct backend {
 	char *(*why_not)(const struct boot *boot);
 	/* Finds, fetches or builds what it needs. Called once, where the machines will run. */
 	bool (*prepare)(const struct machine_options *machine, GError **error);
-	/* For the lab it is asked outside first, which is quicker; NULL there means "ask inside".
+	/*
+	 * For the lab it is asked outside first, which is quicker; NULL there means "ask inside".
 	 */
 	char *(*version)(const struct machine_options *machine);
 	/* For --probe-maxsmp, on this host: the most CPUs that it will give, up to these. */

@@ -71,7 +71,7 @@ bool is_vendor_kernel(const char *release)
 
 static bool is_release_glob(const char *word)
 {
-	return matches(RELEASE_PATTERN, word) && !strstr(word, "..") && matches("[a-z]", word);
+	return !strstr(word, "..") && matches("[a-z]", word) && matches(RELEASE_PATTERN, word);
 }
 
 bool is_range_key(enum known_key key)

@@ -141,6 +141,8 @@ char **split_list(const struct ini_value *value, uint32_t max_smp, GError **erro
 	g_auto(GStrv) words = split_words(value, max_smp, error);
 	g_autoptr(GStrvBuilder) items = g_strv_builder_new();
 
+	if (!strpbrk(value->text, "'\"\\"))
+		return g_steal_pointer(&words);
 	for_each_string(word, words)
 		add_list_items(items, word);
 	return words ? g_strv_builder_end(items) : NULL;

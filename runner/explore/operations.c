@@ -194,7 +194,8 @@ static void emit_interrupt_flag(struct emitter *e, bool is_on)
 
 	insn->effect = EFFECT_SET_IF;
 	insn->value = e->has_interrupts = is_on;
-	/* On SVM, Xen asks for an interrupt window even for an NMI, and leaves the request there.
+	/*
+	 * On SVM, Xen asks for an interrupt window even for an NMI, and leaves the request there.
 	 */
 	if (is_on && has_feature(e->machine, HAS_XEN) && has_feature(e->machine, HAS_AMD_DESIGN))
 		insn->exits = EXITS_MAYBE;

@@ -126,7 +126,8 @@ static void follow_all(struct outcomes *outcomes, const struct tolerances *toler
 	     faults < BIT(MIN(outcomes->optional_faults, MOST_OPTIONAL_FAULTS)); faults++)
 		follow_timings(outcomes, oracle, faults);
 	oracle_free(oracle);
-	/* What was cut short may have had any PMI, anywhere, after those that it was seen to have.
+	/*
+	 * What was cut short may have had any PMI, anywhere, after those that it was seen to have.
 	 */
 	for (uint32_t pmi = outcomes->least_pmis + 1; outcomes->is_cut_short && pmi <= MAX_PMIS;
 	     pmi++)

@@ -67,7 +67,8 @@ static void note_absent(const GPtrArray *issues, struct result *run)
 		if (!names_a_check(issue, run))
 			add_line(&run->notes, "known issue [%s] names no check: %s", issue->name,
 				 issue->words[KNOWN_CHECK][0]);
-		/* Passing cases have no labels here, so those that an issue lists may not have run.
+		/*
+		 * Passing cases have no labels here, so those that an issue lists may not have run.
 		 */
 		if (is_whole_pass && passed_everywhere(issue, run))
 			add_line(&run->notes, "known issue [%s] did not show in %s%s", issue->name,

@@ -32,7 +32,8 @@ void judge_spell(const struct judge *judge, GPtrArray **options);
 
 /* Any thread may judge an entry, or one round of it, as it ends. The run need not hold it yet. */
 void judge_entry(const struct judge *judge, const struct result *run, struct entry_result *entry);
-/* Then this judges what only the whole shows, and calls any changed() for entries that it alters.
+/*
+ * Then this judges what only the whole shows, and calls any changed() for entries that it alters.
  */
 void judge_whole(const struct judge *judge, struct result *run,
 		 void (*changed)(const struct entry_result *entry));

@@ -6,7 +6,8 @@
 #include "runner/run/execute.h"
 
 bool is_exploring(const struct boot *boot);
-/* As testbed_boot(). If a program cost the guest its life, the entry gets a problem that names it.
+/*
+ * As testbed_boot(). If a program cost the guest its life, the entry gets a problem that names it.
  */
 void boot_exploring(const struct run *run, const struct boot *boot, const struct watch *watch,
 		    struct ending *ending, struct entry_result *entry);

@@ -25,7 +25,8 @@ void log_write(struct log *log, const char *data, size_t size);
 void log_remark(struct log *log, const char *lines);
 /* Takes whole lines of the runner's own. */
 void log_lines(struct log *log, char *lines);
-/* Records the log's path, and any trouble in writing it, in these members of an entry or a result.
+/*
+ * Records the log's path, and any trouble in writing it, in these members of an entry or a result.
  */
 void log_close(struct log *log, char **path, GPtrArray **notes, GPtrArray **problems);
 /* Removes an earlier run's log, unless that run is still writing it. */

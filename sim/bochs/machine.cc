@@ -91,7 +91,8 @@ void between_instructions(void (*action)())
 		BX_CPU(id)->async_event |= 1;
 }
 
-/* Once the BIOS has made its tables and turns to the disks, the kernel goes straight into memory.
+/*
+ * Once the BIOS has made its tables and turns to the disks, the kernel goes straight into memory.
  */
 void watch_for_boot(BX_CPU_C *cpu, unsigned vector)
 {

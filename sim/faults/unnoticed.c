@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Bugs that pass for something harmless: an absent PMU, an erratum, or a rule that holds in vain.
+/*
+ * Bugs that pass for something harmless: an absent PMU, an erratum, or a rule that holds in vain.
  */
 #include "sim/faults/common.h"
 

@@ -15,7 +15,8 @@ static void try_ending(const uint8_t *data, size_t size, enum ending_kind kind)
 	g_free(transcript_end_boot(transcript, &ending));
 	transcript_finish(transcript);
 	result_add_entry(result, entry);
-	/* The failure that cuts an entry short may be in another, so that is judged with the run.
+	/*
+	 * The failure that cuts an entry short may be in another, so that is judged with the run.
 	 */
 	if (entry->cut_short)
 		hold_run_to_plan(result);

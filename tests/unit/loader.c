@@ -145,6 +145,42 @@ static void test_a_damaged_file_stays_inside_the_memory(void)
 	g_assert_true(loaded > rounds / 10 && loaded < rounds - rounds / 10);
 }
 
+/* Some text, then a header that names addresses, then the code. There is nothing of ELF. */
+static void test_a_multiboot_header_may_give_the_addresses(void)
+{
+	const uint32_t flags = 0x10000, start = MIB + 0x100, skipped = 8, loaded = 40;
+	struct entry_point entry;
+
+	for (uint32_t gives_ends = 0; gives_ends < 2; gives_ends++) {
+		const uint32_t words[] = { 1,
+					   2,
+					   3,
+					   MULTIBOOT_MAGIC,
+					   flags,
+					   -MULTIBOOT_MAGIC - flags,
+					   start + 4,
+					   start,
+					   gives_ends ? start + loaded : 0,
+					   gives_ends ? start + 0x80 : 0,
+					   start + 36,
+					   4,
+					   5 };
+		const uint32_t data = gives_ends ? loaded : sizeof(words) - skipped;
+		const uint32_t end = start + (gives_ends ? 0x80 : data);
+		struct image image = { 0 };
+
+		memcpy(&image, words, sizeof(words));
+		memset(memory.bytes + MIB, STALE, MEMORY_SIZE - MIB);
+		g_assert_true(load(&image, sizeof(words), "", &entry));
+		g_assert_cmpmem(memory.bytes + start, data, (const char *)words + skipped, data);
+		g_assert_cmpuint(memory.bytes[end - 1], ==, 0);
+		g_assert_cmpuint(memory.bytes[end], ==, STALE);
+		g_assert_cmpuint(entry.image_end, ==, end);
+		g_assert_cmpuint(entry.eip, ==, start + 36);
+		g_assert_false(load(&image, 28, "", &entry));
+	}
+}
+
 static void test_an_endless_command_line_is_refused(void)
 {
 	const struct image image = image_of(false, true, MIB, 0x100);
@@ -161,6 +197,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/loader/fits", test_a_segment_loads_exactly_if_it_fits);
 	g_test_add_func("/loader/cut-short", test_a_file_that_is_cut_short_is_refused);
 	g_test_add_func("/loader/damaged", test_a_damaged_file_stays_inside_the_memory);
+	g_test_add_func("/loader/addresses", test_a_multiboot_header_may_give_the_addresses);
 	g_test_add_func("/loader/command-line", test_an_endless_command_line_is_refused);
 	return g_test_run();
 }

@@ -312,7 +312,8 @@ static int64_t branches_at_exit(void)
 	return branches;
 }
 
-/* The CPU's identity sets the most. Calibration only narrows that, or a leak would excuse itself.
+/*
+ * The CPU's identity sets the most. Calibration only narrows that, or a leak would excuse itself.
  */
 struct range exit_overcount(enum event event)
 {

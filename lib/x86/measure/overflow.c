@@ -37,7 +37,8 @@ static bool wait_until(bool (*has_happened)(uint64_t), uint64_t argument)
 			return true;
 		execute(RUN(empty_loop, step));
 	}
-	/* A fast CPU is through those passes too soon. The turns bound it where the TSC is stuck.
+	/*
+	 * A fast CPU is through those passes too soon. The turns bound it where the TSC is stuck.
 	 */
 	for (uint32_t turn = 0; start && turn < MAX_TRIES &&
 				rdtsc_fenced() - start < LATE_PMI_TICKS && !has_happened(argument);

@@ -159,7 +159,8 @@ void pmu_reset(void)
 		/* Xen hides an overflow until the next PMI, which may be another check's. */
 		wrmsr_safe(caps->status_clear.msr,
 			   (status | caps->counter_bits) & caps->status_clear.writable);
-		/* Firmware, or a probe of reserved bits, may have set those of unlisted counters.
+		/*
+		 * Firmware, or a probe of reserved bits, may have set those of unlisted counters.
 		 */
 		for_each_bit(bit, status & (STATUS_OVERFLOWS | GLOBAL_METRICS) &
 					  ~caps->status_clear.writable)

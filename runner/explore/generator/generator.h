@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Writes programs. They depend on the seed and on the PMU's description, and on nothing that ran.
+/*
+ * Writes programs. They depend on the seed and on the PMU's description, and on nothing that ran.
  */
 #ifndef RUNNER_EXPLORE_GENERATOR_GENERATOR_H
 #define RUNNER_EXPLORE_GENERATOR_GENERATOR_H

@@ -20,7 +20,7 @@ static uint64_t least_period(const struct state *state)
 }
 
 /* Whether perf may refuse what is left until the wrap as an event's period. */
-static bool may_be_refused(const struct state *state, const struct counter_state *counter)
+static bool period_may_be_refused(const struct state *state, const struct counter_state *counter)
 {
 	const uint64_t least_taken = 32, highest = counter->low + counter->slack;
 
@@ -78,7 +78,7 @@ void count_reprogrammed(struct state *state, uint32_t slot)
 	if (counter->overflow && (counter->overflow->has_wrapped || counter->overflow->is_phantom))
 		overflow_release(state, counter);
 	counter->events_since_reprogram = counter->overflow_delay = 0;
-	counter->may_lack_event = may_be_refused(state, counter) ||
+	counter->may_lack_event = period_may_be_refused(state, counter) ||
 				  (imitates(state, DEFECT_EVENT_BIT_TAKEN_FOR_TSX) &&
 				   !is_intel(state) && (counter->select & SELECT_IN_TXCP));
 	counts_may_move(state);
@@ -206,12 +206,19 @@ static bool may_interrupt_host(const struct state *state, uint64_t slots)
 	return false;
 }
 
-/* Those whose wrap is not yet sure to be reported may be moved before it is. */
-static void held_counts_may_move(struct state *state, uint64_t slots)
+/* An overflow in hardware interrupts the host, which then moves every perf event. */
+static void note_native_overflow(struct state *state, uint32_t slot)
 {
-	for_each_bit(slot, slots)
-		if (state->counters[slot].overflow)
-			count_may_move(state, &state->counters[slot]);
+	const uint64_t others = state->running & ~BIT(slot);
+
+	state->may_exit_for_overflow = true;
+	/* Where the least period is long, another's need not have come at the same time. */
+	if (may_interrupt_host(state, others) || (least_period(state) > 2 && others))
+		count_may_move(state, &state->counters[slot]);
+	/* Those whose wrap is not yet sure to be reported may be moved before it is. */
+	for_each_bit(other, others)
+		if (state->counters[other].overflow)
+			count_may_move(state, &state->counters[other]);
 }
 
 static void add(struct state *state, uint32_t slot, struct span64 events, bool is_emulated)
@@ -230,17 +237,8 @@ static void add(struct state *state, uint32_t slot, struct span64 events, bool i
 		/* Then it may have wrapped under an earlier perf event, which reported nothing. */
 		if (may_be_past_wrap)
 			overflow_excuse(counter->overflow);
-		state->may_exit_for_overflow |= !counter->overflow->is_emulated;
-		/*
-		 * Another's overflow makes the host move every perf event. Where the least period
-		 * is long, it need not have come at the same time.
-		 */
-		if (!counter->overflow->is_emulated &&
-		    (may_interrupt_host(state, ~BIT(slot)) ||
-		     (least_period(state) > 2 && (state->running & ~BIT(slot)))))
-			count_may_move(state, counter);
 		if (!counter->overflow->is_emulated)
-			held_counts_may_move(state, state->running & ~BIT(slot));
+			note_native_overflow(state, slot);
 	}
 	if (counter->overflow &&
 	    (counter->is_filtered || counter->may_miss_filter || counter->may_lack_event)) {
@@ -311,7 +309,7 @@ static void add_burst(struct state *state, uint32_t slot, const struct burst *bu
 	if (!is_software)
 		return;
 	note_period(state, counter);
-	counter->may_lack_event |= may_be_refused(state, counter);
+	counter->may_lack_event |= period_may_be_refused(state, counter);
 	allow_second_report(state, slot);
 }
 
@@ -346,10 +344,10 @@ static void note_new_period(struct state *state, uint32_t slot)
 					: 0;
 	const bool keeps_period = (state->running & BIT(slot)) &&
 				  (imitates(state, DEFECT_RUNNING_WRITE_KEEPS_PERIOD) ||
-				   may_be_refused(state, counter));
+				   period_may_be_refused(state, counter));
 
 	counter->overflow_delay = offset;
-	counter->may_lack_event |= may_be_refused(state, counter);
+	counter->may_lack_event |= period_may_be_refused(state, counter);
 	note_period(state, counter);
 	if (counter->low >= offset && !keeps_period)
 		return;

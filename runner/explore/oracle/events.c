@@ -10,7 +10,8 @@
 #define MOST_REPEATS 4
 /* No core retires more in one cycle. */
 #define WIDEST_CYCLE 16
-/* In instructions of such a cycle. Each core takes 2 cycles or more, but a chain may start early.
+/*
+ * In instructions of such a cycle. Each core takes 2 cycles or more, but a chain may start early.
  */
 #define MULTIPLICATION_WORK (WIDEST_CYCLE * 3 / 2)
 /*

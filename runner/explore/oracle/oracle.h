@@ -64,7 +64,8 @@ bool oracle_diverges(struct oracle *oracle, const struct assembly *assembly, GBy
 		     uint64_t defects, struct divergence *divergence);
 
 typedef void (*insn_observer)(void *context, const struct state *state, const struct insn *insn);
-/* Runs the program on the model alone, and shows the state before each instruction that it walks.
+/*
+ * Runs the program on the model alone, and shows the state before each instruction that it walks.
  */
 void oracle_predict(struct oracle *oracle, const struct assembly *assembly, insn_observer observer,
 		    void *context);

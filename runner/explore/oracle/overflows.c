@@ -368,7 +368,8 @@ void pmi_taken(struct state *state, bool is_nmi)
 		return;
 	}
 	pmi->was_rearmed |= imitates(state, DEFECT_PMI_DOES_NOT_MASK);
-	/* Intel masks LVTPC as a PMI passes, so no other has passed unless it was unmasked since.
+	/*
+	 * Intel masks LVTPC as a PMI passes, so no other has passed unless it was unmasked since.
 	 */
 	pmi->is_auto_masked = pmi->was_rearmed ? MAYBE : YES;
 	if (pmi->was_rearmed)

@@ -37,7 +37,7 @@ static bool can_be_relied_on(const struct state *state, uint32_t slot)
  * From Sapphire Rapids on, KVM asks for precise distribution on counter 0. Perf then refuses a
  * period below 128 (glc_limit_period()), and the counter stands still.
  */
-static bool may_be_refused(const struct state *state, uint32_t slot)
+static bool precise_period_may_be_refused(const struct state *state, uint32_t slot)
 {
 	const uint32_t sapphire_rapids = 0x8f, least_period = 128;
 	const struct explore_machine *machine = state->machine;
@@ -65,7 +65,7 @@ void samples_restart(struct state *state, uint32_t slot)
 	struct counter_state *counter = &state->counters[slot];
 	const uint64_t distance = counter->mask - counter->low;
 
-	if (may_be_refused(state, slot) || samples_filtered_cycles(state, slot))
+	if (precise_period_may_be_refused(state, slot) || samples_filtered_cycles(state, slot))
 		give_up(state);
 	if (counter->slack == counter->mask) {
 		counter->until_may_sample = 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the guest's own code does for a program. It runs in ring 0, so ring 3's counts stay exact.
+/*
+ * What the guest's own code does for a program. It runs in ring 0, so ring 3's counts stay exact.
  */
 #include "lib/requests.h"
 #include "runner/explore/oracle/state.h"

@@ -330,7 +330,8 @@ void walk(struct state *state, struct routine routine)
 
 	for (const struct insn *insn = insns + routine.first;
 	     insn < insns + routine.end && !state->is_over; insn = step(state, insn)) {
-		/* What happens in a handler's own code is put down to the line that it interrupted.
+		/*
+		 * What happens in a handler's own code is put down to the line that it interrupted.
 		 */
 		if (insn->op != NO_OP)
 			state->insn = insn;
