@@ -147,11 +147,13 @@ static inline void report(BX_CPU_C *cpu, struct tracer *tracer, struct sim_insn 
 	model->retire(sim, cpu->bx_cpuid, insn);
 }
 
-static __attribute__((noinline)) void retire_any(BX_CPU_C *cpu, struct tracer *tracer, struct sim_insn *insn)
+static __attribute__((noinline)) void retire_any(BX_CPU_C *cpu, struct tracer *tracer,
+						 struct sim_insn *insn)
 {
 	const struct glue_notes notes = glue_notes;
 
-	if (cpu->icount == tracer->reported_icount || (insn->next_ip == insn->ip && !notes.branch)) {
+	if (cpu->icount == tracer->reported_icount ||
+	    (insn->next_ip == insn->ip && !notes.branch)) {
 		abandon(cpu, tracer);
 		return;
 	}

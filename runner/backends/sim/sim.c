@@ -45,11 +45,14 @@ static bool load(const struct boot *boot, const struct guest_memory *memory,
 static bool write_memory(struct instance *instance, struct entry_point *entry, GError **error)
 {
 	g_autofree char *path = g_build_filename(instance_scratch(instance), "memory", NULL);
-	g_autofree uint8_t *bytes = g_malloc0(USABLE_BYTES);
+	const struct guest_memory memory = { g_malloc0(USABLE_BYTES), USABLE_BYTES };
+	const bool is_written =
+		load(&instance->boot, &memory, entry, error) &&
+		g_file_set_contents_full(path, (const char *)memory.bytes, entry->image_end,
+					 G_FILE_SET_CONTENTS_NONE, 0600, error);
 
-	return load(&instance->boot, &(struct guest_memory){ bytes, USABLE_BYTES }, entry, error) &&
-	       g_file_set_contents_full(path, (const char *)bytes, entry->image_end,
-					G_FILE_SET_CONTENTS_NONE, 0600, error);
+	g_free(memory.bytes);
+	return is_written;
 }
 
 /* The stand-in hypervisor denies the events that the guest is told of. */
