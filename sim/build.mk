@@ -3,7 +3,7 @@ SIM_SOURCES := $(wildcard sim/*.c sim/faults/*.c)
 
 all: build/libpmusim.so
 
-# The model clears a record at each instruction, and libc does that faster than an inline REP STOS.
+# The model often clears a record, and libc does that faster than an inline REP STOS.
 # Not vectorized, since values that go through a wide register are slow to come back one by one.
 build/sim/%.o: sim/%.c
 	$(call compiling,the model)

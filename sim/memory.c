@@ -114,6 +114,7 @@ static void access_memory(struct pmu *pmu, enum sim_access kind, uint64_t linear
 	struct core_caches *caches = &pmu->caches;
 	const uint64_t page = linear / PAGE_BYTES, line = physical / LINE_BYTES;
 
+	pmu->has_accessed_memory = true;
 	switch (kind) {
 	case SIM_ACCESS_FETCH:
 		translate(pmu, CACHE_SET(caches->code_pages, page), page, EV_ITLB_MISSES);

@@ -45,10 +45,24 @@ static void pass_time(struct pmu *pmu, uint32_t *events, uint32_t ticks)
 
 	events[EV_TSC] = ticks;
 	pmu->reference_remainder += ticks;
-	if (divider && pmu->reference_remainder >= divider) {
+	if (divider &&
+	    pmu->reference_remainder == divider) { /* as it mostly is; dividing is slow */
+		events[EV_REFERENCE] = 1;
+		pmu->reference_remainder = 0;
+	} else if (divider && pmu->reference_remainder > divider) {
 		events[EV_REFERENCE] = pmu->reference_remainder / divider;
 		pmu->reference_remainder %= divider;
 	}
+}
+
+/* The next one overwrites all but these, and clearing the whole record is slow. */
+static void forget_instruction(struct pmu *pmu)
+{
+	if (pmu->has_accessed_memory)
+		memset(&pmu->pending, 0, sizeof(pmu->pending));
+	pmu->has_accessed_memory = false;
+	pmu->pending.events[EV_CYCLES] = pmu->pending.events[EV_REFERENCE] = 0;
+	pmu->pending.insn = NULL;
 }
 
 static void retire(struct pmu *pmu, const struct sim_insn *insn)
@@ -77,7 +91,7 @@ static void retire(struct pmu *pmu, const struct sim_insn *insn)
 						       .target_cpl = insn->next_cpl,
 						       .mispredicted = events[EV_MISPREDICTS] });
 	pmu_observe(pmu, activity);
-	memset(activity, 0, sizeof(*activity));
+	forget_instruction(pmu);
 
 	if (pmu->sim->plays_hypervisor && insn->exit != SIM_EXIT_NONE)
 		pmu->sim->ops.resume(pmu, insn->next_cpl);

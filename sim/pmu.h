@@ -76,6 +76,7 @@ struct pmu {
 	bool traces_memory;
 	struct core_caches caches;
 	struct activity pending; /* memory events of the instruction in flight */
+	bool has_accessed_memory;
 };
 
 /* What a hypervisor keeps of a vCPU's PMU while no CPU holds it. */
