@@ -50,6 +50,16 @@ test_a_freeze_at_an_unsure_time_is_no_divergence() {
 	exits 0 explore --noise 948 --strict --replay freeze.pmu
 }
 
+test_a_handler_may_read_the_lbr_at_any_point_of_another_reading() {
+	local period
+	for period in {3..63..4}; do
+		printf '%s\n' 'write lvtpc vector' 'write lbr-ctrl amd-en' 'run indirect-jump 4' \
+			'write lbr-ctrl 0' "write gp0 -$period" 'write select0 instructions|usr|os|int|en' \
+			'read-lbr 3' 'write select0 0' 'on-pmi read-lbr 2' 'on-pmi ack' >reading.pmu
+		exits 0 explore --cpu amd-v2 --strict --replay reading.pmu
+	done
+}
+
 test_a_hang_is_a_finding() {
 	echo halt >t.pmu
 	TIMEOUT=2 exits 3 explore --replay t.pmu

@@ -185,9 +185,13 @@ static void amd_record_observed(struct state *state, struct reg reg, uint64_t ob
 		reading->wrong_path = reg.index ? reading->wrong_path : 0;
 		reading->index = reg.index;
 		reading->from = observed;
+		reading->has_from = true;
 		return;
 	}
-	reading->is_in_order &= reg.index == reading->index++ && !state->pmu->lbr.is_recording;
+	/* A handler may have read records of its own between the two halves of this one. */
+	reading->is_in_order &=
+		reg.index == reading->index++ && reading->has_from && !state->pmu->lbr.is_recording;
+	reading->has_from = false;
 	if (observed && (observed & (AMD_LBR_VALID | AMD_LBR_ERRONEOUS)) != AMD_LBR_VALID) {
 		reading->wrong_path++;
 		return;

@@ -147,7 +147,7 @@ struct lbr_state {
 	bool was_written, may_have_lost_filter;
 	/* On AMD, while the records are read from the newest on: some are of no retired branch. */
 	struct {
-		bool is_in_order;
+		bool is_in_order, has_from;
 		uint32_t index, wrong_path;
 		uint64_t from;
 	} reading;
