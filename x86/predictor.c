@@ -11,6 +11,7 @@ struct prediction {
 		enum event event;
 	} counters[MAX_COUNTERS];
 	uint64_t touched, enables, status;
+	uint64_t unseen_wraps; /* under a status bit that was set already */
 	struct range exit_cost[EVENT_COUNT];
 	struct mismatch *mismatch;
 };
@@ -56,8 +57,10 @@ static bool counts_match(struct prediction *p, const struct workload *work, uint
 				    "%#" L64 "x", value);
 			return false;
 		}
-		if (value < *count && pmu()->status_msr)
+		if (value < *count && pmu()->status_msr) {
+			p->unseen_wraps |= p->status & c->global_bit;
 			p->status |= c->global_bit;
+		}
 		*count = value;
 	}
 	return true;
@@ -90,6 +93,15 @@ static bool status_matches(struct prediction *p)
 	return status == p->status;
 }
 
+/* Nothing shows whether their late reports have come. In ring 0 the counters stand still. */
+static void outwait_unseen_wraps(struct prediction *p, uint64_t bits)
+{
+	if (!(p->unseen_wraps & bits))
+		return;
+	wait_out_skid();
+	p->unseen_wraps = 0;
+}
+
 static void apply(struct prediction *p, const struct step *step, const struct style *style)
 {
 	const struct counter *c = step->counter;
@@ -117,6 +129,7 @@ static void apply(struct prediction *p, const struct step *step, const struct st
 		pmu_set_enables(p->enables);
 		break;
 	default:
+		outwait_unseen_wraps(p, c->global_bit);
 		p->status &= ~c->global_bit;
 		pmu_acknowledge(c->global_bit);
 		break;
@@ -145,6 +158,7 @@ bool sequence_matches(const struct sequence *sequence, struct mismatch *mismatch
 			return false;
 		}
 	}
+	outwait_unseen_wraps(&p, pmu()->counter_bits);
 	return true;
 }
 

@@ -41,6 +41,12 @@ test_denied_events_count_nothing_and_fail_nothing() {
 		--require count.filtered pmu
 }
 
+# This seed wraps a counter twice and then acknowledges it, under the longest skid.
+test_a_late_report_of_a_second_wrap_fails_nothing() {
+	exits 0 pmucheck run --target sim --cpu atom --strict --noise 5587 --seed 5587 \
+		--check sequence.random pmu
+}
+
 test_noise_fails_nothing() {
 	local seed=0 profile
 	for profile in intel-v2 intel-v4 intel-v6 atom amd-k7 amd-v2; do
