@@ -247,7 +247,7 @@ CHECK("nested.instructions", SPEC, NEEDS_NESTING,
 /* Each event of a round trip is among so many in a row. */
 #define PRESETS 6
 
-static bool interrupts_once(const struct counter *c, enum event event, uint64_t preset)
+static uint32_t pmis_from(const struct counter *c, enum event event, uint64_t preset)
 {
 	pmi_arm(PMI_AS_VECTOR, NULL);
 	counter_write(c, -preset);
@@ -255,7 +255,15 @@ static bool interrupts_once(const struct counter *c, enum event event, uint64_t 
 	l2_bounce(preset / own_events(event, BOTH_LEVELS));
 	wait_for_pmis(1);
 	counter_reset(c);
-	return pmi_count() == 1;
+	return pmi_count();
+}
+
+static bool loses_pmis_at_any_exit(void)
+{
+	const struct counter *c = another_counter(EVENT_INSTRUCTIONS, NULL);
+	untraced_scope();
+
+	return c && race_pmis_with_exits(c).lost;
 }
 
 CHECK("nested.overflow-at-entry", SPEC, NEEDS_NESTING | NEEDS_APIC,
@@ -268,13 +276,20 @@ CHECK("nested.overflow-at-entry", SPEC, NEEDS_NESTING | NEEDS_APIC,
 		return;
 	for_each_exact_event(event) {
 		const struct counter *c = another_counter(event, NULL);
-		uint32_t good = 0;
+		uint32_t good = 0, lost = 0;
 
 		if (!precondition(event_name(event), c, "no counter counts it"))
 			continue;
-		for (uint32_t preset = FIRST_PRESET; preset < FIRST_PRESET + PRESETS; preset++)
-			good += interrupts_once(c, event, preset);
-		expect_count(label("%s/wraps-with-one-pmi", event_name(event)), good,
-			     EXACTLY(PRESETS), "wraps that gave one PMI");
+		for (uint32_t preset = FIRST_PRESET; preset < FIRST_PRESET + PRESETS; preset++) {
+			const uint32_t pmis = pmis_from(c, event, preset);
+
+			good += pmis == 1;
+			lost += !pmis;
+		}
+		if (precondition(label("%s/wraps-with-one-pmi", event_name(event)),
+				 !lost || good + lost < PRESETS || !loses_pmis_at_any_exit(),
+				 "a PMI is lost at any VM exit (see overflow.before-exit)"))
+			expect_count(label("%s/wraps-with-one-pmi", event_name(event)), good,
+				     EXACTLY(PRESETS), "wraps that gave one PMI");
 	}
 }

@@ -3,8 +3,6 @@
 #include "x86/area.h"
 
 #define WRAP_PASSES 1024
-/* Shorter than any part of a hypervisor's handling of an exit. */
-#define SWEEP_PASSES 16
 
 /* The host's own interrupt at the wrap may add a few events; none may be lost. */
 static void expect_exact_wrap(const struct counter *c, enum event event)
@@ -123,27 +121,11 @@ CHECK("overflow.paths", SPEC, NEEDS_APIC,
 	}
 }
 
-/* Exits about @passes after a wrap. Returns whether the PMI was then still to come. */
-static bool exit_after_wrap(const struct counter *c, uint32_t passes)
-{
-	bool is_on_its_way;
-
-	pmi_arm(PMI_AS_VECTOR, NULL);
-	counter_write(c, -PERIOD);
-	counter_select(c, select_of(EVENT_INSTRUCTIONS) | SELECT_INT);
-	execute(RUN(empty_loop, PERIOD / empty_loop.instructions + passes));
-	is_on_its_way = !pmi_count();
-	execute(RUN(cpuid_loop, EXIT_PASSES));
-	wait_for_pmis(1);
-	counter_reset(c);
-	return is_on_its_way;
-}
-
 CHECK("overflow.before-exit", SPEC, NEEDS_APIC,
       "An overflow interrupts however soon after the wrap a VM exit follows")
 {
 	const struct counter *c = another_counter(EVENT_INSTRUCTIONS, NULL);
-	uint32_t passes = 0, races = 0, lost = 0;
+	struct exit_races races;
 
 	set_skip_reason("needs the instructions event");
 	if (!c)
@@ -153,15 +135,10 @@ CHECK("overflow.before-exit", SPEC, NEEDS_APIC,
 		skip_case(label("%s/lost", c->name), EARLIER_FAILURE);
 		return;
 	}
-	/* The distance grows until the PMI comes first. */
-	for (; passes < MAX_SKID_PASSES && exit_after_wrap(c, passes);
-	     passes += SWEEP_PASSES + passes / 8) {
-		races++;
-		lost += !pmi_count();
-	}
-	if (precondition(label("%s/lost", c->name), races, "the PMI comes before any exit can"))
-		expect_that(label("%s/lost", c->name), !lost, "no lost PMI",
-			    label("%u of %u lost", lost, races),
+	races = race_pmis_with_exits(c);
+	if (precondition(label("%s/lost", c->name), races.run, "the PMI comes before any exit can"))
+		expect_that(label("%s/lost", c->name), !races.lost, "no lost PMI",
+			    label("%u of %u lost", races.lost, races.run),
 			    "PMIs of wraps just before a VM exit");
 }
 

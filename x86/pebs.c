@@ -253,6 +253,20 @@ CHECK("pebs.reload", SPEC, NEEDS_PEBS,
 	}
 }
 
+/* The same records so far apart that the last one's PMI has come before the run ends in an exit. */
+static bool interrupts_in_a_quiet_run(const struct counter *c)
+{
+	const uint64_t period = 2 * MAX_SKID_PASSES * events_per_pass(&pebs_loop, pebs_event(c));
+	struct sampling sampling = plan_of(c, PERIOD, period, RECORDS);
+
+	sampling.threshold = RECORDS;
+	/* The host's own interrupts are exits too. */
+	for (uint32_t try = 0; try < 2; try++)
+		if (sample(sampling, RECORDS) == RECORDS && wait_for_pmis(1))
+			return true;
+	return false;
+}
+
 CHECK("pebs.threshold", SPEC, NEEDS_PEBS | NEEDS_APIC,
       "The record that reaches the threshold, and none before it, sets status bit 62 and interrupts")
 {
@@ -267,7 +281,10 @@ CHECK("pebs.threshold", SPEC, NEEDS_PEBS | NEEDS_APIC,
 					  sample(sampling, RECORDS) == RECORDS,
 					  "the number of records is wrong (see pebs.reload)"))
 				continue;
-			wait_for_pmis(1);
+			if (!wait_for_pmis(1) && reaches && interrupts_in_a_quiet_run(c))
+				expect_that(label("%s/before-exit", c->name), false, "a PMI",
+					    "none",
+					    "the threshold's PMI, when a VM exit follows soon");
 			expect_count(label("%s/%s/pmi", c->name, when), pmi_count(),
 				     EXACTLY(reaches));
 			expect_bits(label("%s/%s/status", c->name, when),

@@ -2,6 +2,8 @@
 #include "lib/x86/measure/overflow.h"
 
 #define FIRST_STEP 64
+/* Shorter than any part of a hypervisor's handling of an exit. */
+#define SWEEP_PASSES 16
 /* Reference cycles can be a hundred times rarer than passes. */
 #define MAX_WRAP_PASSES (PERIOD * 1024)
 /* Linux waits 50 microseconds for an AMD CPU's NMI: this is longer at any rate of the TSC. */
@@ -131,4 +133,31 @@ bool overflow_counter(const struct counter *c, uint64_t flags)
 	    !pmi_can_come(select) && !(pmu_status() & c->global_bit))
 		return overflow_once(c, select, true);
 	return has_wrapped;
+}
+
+bool exit_after_wrap(const struct counter *c, uint32_t passes)
+{
+	bool is_on_its_way;
+
+	pmi_arm(PMI_AS_VECTOR, NULL);
+	counter_write(c, -PERIOD);
+	counter_select(c, select_of(EVENT_INSTRUCTIONS) | SELECT_INT);
+	execute(RUN(empty_loop, PERIOD / empty_loop.instructions + passes));
+	is_on_its_way = !pmi_count();
+	execute(RUN(cpuid_loop, EXIT_PASSES));
+	wait_for_pmis(1);
+	counter_reset(c);
+	return is_on_its_way;
+}
+
+struct exit_races race_pmis_with_exits(const struct counter *c)
+{
+	struct exit_races races = { 0 };
+
+	for (uint32_t passes = 0; passes < MAX_SKID_PASSES && exit_after_wrap(c, passes);
+	     passes += SWEEP_PASSES + passes / 8) {
+		races.run++;
+		races.lost += !pmi_count();
+	}
+	return races;
 }

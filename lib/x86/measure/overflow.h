@@ -33,4 +33,15 @@ void wait_for_overflow(const struct counter *c, uint64_t select);
  */
 bool overflow_counter(const struct counter *c, uint64_t flags);
 
+/* Counts instructions and exits about @passes after a wrap. Whether the PMI was then still to come.
+ */
+bool exit_after_wrap(const struct counter *c, uint32_t passes);
+
+struct exit_races {
+	uint32_t run, lost;
+};
+
+/* Does that at a distance that grows until the PMI comes first. */
+struct exit_races race_pmis_with_exits(const struct counter *c);
+
 #endif
