@@ -355,8 +355,8 @@ static void expect_pending_pmi_kept(const struct counter *c)
 	interrupts_off();
 	counter_write(c, -PERIOD);
 	counter_select(c, select_of(c->event) | SELECT_INT);
+	run_past_wrap_quietly();
 	run_until_wrapped(c);
-	wait_out_skid();
 	vmm_migrate_msrs(&snapshot);
 	interrupts_on();
 	wait_for_pmis(1);

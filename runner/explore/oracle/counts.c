@@ -261,12 +261,12 @@ static bool is_counted_in_software(const struct counter_state *counter, const st
 		(counter->rate >= RATE_NO_BRANCH_CYCLES && counter->rings == EITHER_RING));
 }
 
-/* If the hardware's wrap comes with the exit for this instruction, KVM takes it for its own too. */
+/* If perf has not yet reported the hardware's wrap at this exit, KVM takes it for its own too. */
 static void allow_second_report(struct state *state, uint32_t slot)
 {
 	const struct counter_state *counter = &state->counters[slot];
-	const bool is_near_wrap =
-		counter->low <= 2 || counter->low + counter->slack > counter->mask;
+	const bool is_near_wrap = counter->low <= 2 + state->tolerances->skid ||
+				  counter->low + counter->slack > counter->mask;
 	struct overflow *overflow;
 
 	if (!imitates(state, DEFECT_WRAP_REPORTED_TWICE) || !counter->may_have_wrapped ||
