@@ -17,6 +17,7 @@
 	DEFECT(BRANCH_PERIOD_TAKEN_FOR_BTS, "branch-period-taken-for-bts")       \
 	DEFECT(LATE_OVERFLOW_LOST, "late-overflow-lost")                         \
 	DEFECT(LATE_THRESHOLD_LOST, "late-threshold-lost")                       \
+	DEFECT(LATE_PMI_GOES_TO_HOST, "late-pmi-goes-to-host")                   \
 	DEFECT(EMULATED_OVERFLOW_USES_OLD_INT, "emulated-overflow-uses-old-int") \
 	DEFECT(REP_COUNTED_MANY_TIMES, "rep-counted-many-times")                 \
 	DEFECT(EMULATION_IGNORES_CMASK, "emulation-ignores-cmask")               \

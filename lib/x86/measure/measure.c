@@ -152,8 +152,12 @@ static int64_t settled_difference(struct comparison *pair, struct range wanted)
 		try_side(pair, &pair->more);
 	for (;;) {
 		const int64_t difference = pair->more.count - pair->base.count;
-		/* Where noise only adds, trying the other one again could not help. */
 		struct side *high = difference < wanted.min ? &pair->base : &pair->more;
+		/*
+		 * Where noise only adds, trying the other one again cannot mend the difference. It
+		 * is still tried at first, so that a failure shows the defect and not the noise.
+		 */
+		const bool tries_both = !pair->noise_only_adds || high->tries < STEADY_TRIES;
 		const struct miscount miscount = {
 			pair->more.run.work,
 			difference - (difference < wanted.min ? wanted.min : wanted.max),
@@ -167,9 +171,9 @@ static int64_t settled_difference(struct comparison *pair, struct range wanted)
 			on_this_cpu(last_miscount) = miscount;
 			return difference;
 		}
-		if (!pair->noise_only_adds || high == &pair->base)
+		if (tries_both || high == &pair->base)
 			try_side(pair, &pair->base);
-		if (!pair->noise_only_adds || high == &pair->more)
+		if (tries_both || high == &pair->more)
 			try_side(pair, &pair->more);
 	}
 }

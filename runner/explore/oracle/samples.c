@@ -225,21 +225,11 @@ void samples_add(struct state *state, uint32_t slot, struct span64 events, enum 
 	add_sure_records(state, counter, events.min);
 }
 
-/* The host's perf passes on the buffer's interrupt only if that is what made the guest exit. */
-static void lose_unreported_crossings(struct state *state)
-{
-	for (uint32_t i = 0; i < state->overflow_count; i++)
-		if (state->overflows[i].slot == BUFFER_SLOT)
-			overflow_excuse(&state->overflows[i]);
-}
-
 /* A hypervisor turns PEBS off across a VM exit. No manual says that an armed counter stays so. */
 void samples_may_be_disarmed(struct state *state)
 {
 	const struct store_state *store = &state->pebs.stores[state->pebs.store];
 
-	if (state->tolerances->skid && imitates(state, DEFECT_LATE_THRESHOLD_LOST))
-		lose_unreported_crossings(state);
 	for_each_bit(slot, state->pmu->pebs.enable & state->machine->counters) {
 		struct counter_state *counter = &state->counters[slot];
 		/* Each record may have come one event later than it could. */

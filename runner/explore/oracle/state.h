@@ -297,6 +297,8 @@ void overflow_release(struct state *state, struct counter_state *counter);
 void overflow_cancel(struct counter_state *counter);
 /* Nothing that is on its way has to arrive any more. */
 void overflows_excuse_all(struct state *state);
+/* By a VM exit, while their interrupts are on the way. */
+void overflows_may_be_overtaken(struct state *state);
 /* For one on the very instruction that starts or changes its counter. */
 void overflow_may_use_old_controls(struct state *state, uint32_t slot);
 void overflows_advance(struct state *state, uint64_t instructions);

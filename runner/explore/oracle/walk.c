@@ -106,8 +106,10 @@ static void retire(struct state *state, const struct insn *insn, bool is_loose)
 		burst.instructions.min = 0;
 	if (insn->branch > SIM_BRANCH_NOT_TAKEN)
 		lbr_branch(state, insn);
-	if (burst.emulation != NATIVE)
+	if (burst.emulation != NATIVE) {
+		overflows_may_be_overtaken(state);
 		samples_may_be_disarmed(state);
+	}
 	counts_add(state, burst);
 
 	const bool has_overflowed = state->may_exit_for_overflow;
