@@ -114,4 +114,5 @@ static void exit_loses_late_pmi(struct pmu *pmu, const struct sim_insn *insn)
 
 FAULT("exit-loses-late-pmi", "overflow.before-exit", "amd-core",
       "A PMI that is still on its way at an intercepted CPUID is lost", .ops.signal = signal_late,
-      .ops.retire = exit_loses_late_pmi, .amount = 400, IMITATES("late-overflow-ignored"));
+      .ops.retire = exit_loses_late_pmi, .amount = 400,
+      IMITATES("late-overflow-ignored late-pmi-goes-to-host"));

@@ -106,11 +106,11 @@ void overflows_may_be_overtaken(struct state *state)
 	if (!state->tolerances->skid)
 		return;
 	for_each_overflow(overflow, state) {
-		/* perf passes on the buffer's interrupt only if that is what made the guest exit.
-		 */
+		/* perf passes on the buffer's interrupt only if that made the guest exit. */
 		if (overflow->slot == BUFFER_SLOT && imitates(state, DEFECT_LATE_THRESHOLD_LOST))
 			overflow_excuse(overflow);
-		if (!overflow->is_emulated && imitates(state, DEFECT_LATE_PMI_GOES_TO_HOST))
+		/* Even if is_emulated: a mediated PMU's registers are written with no exit. */
+		if (imitates(state, DEFECT_LATE_PMI_GOES_TO_HOST))
 			overflow->owes_pmi = overflow->owes_freeze = false;
 	}
 }
