@@ -123,6 +123,23 @@ void pmu_observe(struct pmu *pmu, const struct activity *activity)
 		pebs_observe(pmu, armed, activity);
 }
 
+uint64_t pmu_quiet_events(const struct pmu *pmu)
+{
+	uint64_t events = UINT64_MAX;
+
+	if (pmu->watched || (pmu->pebs.armed & pmu->running))
+		return 0;
+	for_each_bit(slot, pmu->running) {
+		const struct pmu_counter *counter = &pmu->counters[slot];
+
+		if (counter->counting.cmask || counter->counting.edge)
+			return 0;
+		if (counter_mask(pmu) - counter->count < events)
+			events = counter_mask(pmu) - counter->count;
+	}
+	return events;
+}
+
 static void overflow(struct pmu *pmu, uint32_t slot)
 {
 	pmu->status |= BIT(slot);

@@ -151,6 +151,12 @@ void sim_retire(struct sim *sim, uint32_t cpu, const struct sim_insn *insn)
 	sim->ops.retire(&sim->cpus[cpu], insn);
 }
 
+uint32_t sim_spin(struct sim *sim, uint32_t cpu, const struct sim_insn *branch, uint32_t most)
+{
+	/* A fault may act on any instruction. */
+	return sim->fault ? 0 : sim->ops.spin(&sim->cpus[cpu], branch, most);
+}
+
 void sim_interrupt(struct sim *sim, uint32_t cpu, const struct sim_interrupt *interrupt)
 {
 	sim->ops.interrupt(&sim->cpus[cpu], interrupt);
@@ -228,6 +234,7 @@ __attribute__((visibility("default"))) const struct sim_model sim_entry_points =
 	.wrmsr = sim_wrmsr,
 	.rdpmc = sim_rdpmc,
 	.retire = sim_retire,
+	.spin = sim_spin,
 	.interrupt = sim_interrupt,
 	.wake = sim_wake,
 	.prepare_entry = sim_prepare_entry,

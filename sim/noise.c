@@ -165,20 +165,42 @@ static __attribute__((noinline)) void retire_disturbed(struct pmu *pmu, const st
 		end_skid(pmu);
 }
 
-/* For nearly all instructions there is only counting down. */
+/* For nearly all instructions there is only counting down. How many such come next. */
+static inline uint32_t calm_instructions(const struct pmu *pmu)
+{
+	const struct cpu_noise *cpu = cpu_noise_of(pmu);
+	uint32_t next = cpu->until_stall < cpu->until_exit ? cpu->until_stall : cpu->until_exit;
+
+	if (cpu->until_late && cpu->until_late < next)
+		next = cpu->until_late;
+	if (noise_of(pmu)->smi_gap && cpu->until_smi < next)
+		next = cpu->until_smi;
+	return next && !cpu->cold_instructions ? next - 1 : 0;
+}
+
+static void count_down(struct cpu_noise *cpu, uint32_t instructions)
+{
+	cpu->until_stall -= instructions;
+	cpu->until_exit -= instructions;
+	cpu->until_smi -= instructions;
+	cpu->until_late -= cpu->until_late ? instructions : 0;
+}
+
 static void noisy_retire(struct pmu *pmu, const struct sim_insn *insn)
 {
-	struct cpu_noise *cpu = cpu_noise_of(pmu);
-
-	if (cpu->cold_instructions || cpu->until_stall <= 1 || cpu->until_exit <= 1 ||
-	    cpu->until_late == 1 || (noise_of(pmu)->smi_gap && cpu->until_smi <= 1) ||
-	    insn->cpl != insn->next_cpl)
+	if (!calm_instructions(pmu) || insn->cpl != insn->next_cpl)
 		return retire_disturbed(pmu, insn);
-	cpu->until_stall--;
-	cpu->until_exit--;
-	cpu->until_smi--;
-	cpu->until_late -= cpu->until_late > 0;
+	count_down(cpu_noise_of(pmu), 1);
 	lower(pmu)->retire(pmu, insn);
+}
+
+static uint32_t noisy_spin(struct pmu *pmu, const struct sim_insn *branch, uint32_t most)
+{
+	const uint32_t calm = calm_instructions(pmu) / SIM_SPIN_INSTRUCTIONS;
+	const uint32_t passes = lower(pmu)->spin(pmu, branch, calm < most ? calm : most);
+
+	count_down(cpu_noise_of(pmu), passes * SIM_SPIN_INSTRUCTIONS);
+	return passes;
 }
 
 static void noisy_interrupt(struct pmu *pmu, const struct sim_interrupt *interrupt)
@@ -319,6 +341,7 @@ void noise_attach(struct sim *sim, uint64_t seed)
 			      .rdmsr = noisy_rdmsr,
 			      .wrmsr = noisy_wrmsr,
 			      .retire = noisy_retire,
+			      .spin = noisy_spin,
 			      .interrupt = noisy_interrupt,
 			      .access = noisy_access,
 			      .vm_exit = noisy_vm_exit,

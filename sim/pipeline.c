@@ -9,20 +9,27 @@
 #define MISPREDICT_CYCLES 12
 #define INTERRUPT_CYCLES 30
 #define SLOTS_PER_CYCLE 4
+#define SPIN_CYCLES (INSTRUCTION_CYCLES + BRANCH_CYCLES)
+#define SURELY_TAKEN 3
 
 static bool is_conditional(enum sim_branch branch)
 {
 	return branch == SIM_BRANCH_CONDITIONAL || branch == SIM_BRANCH_NOT_TAKEN;
 }
 
+static uint8_t *history_of(struct pmu *pmu, const struct sim_insn *branch)
+{
+	return &pmu->branch_history[branch->ip % sizeof(pmu->branch_history)];
+}
+
 /* A two-bit saturating predictor. */
 static bool mispredicts(struct pmu *pmu, const struct sim_insn *insn)
 {
-	uint8_t *history = &pmu->branch_history[insn->ip % sizeof(pmu->branch_history)];
+	uint8_t *history = history_of(pmu, insn);
 	const bool taken = insn->branch == SIM_BRANCH_CONDITIONAL;
 	const bool predicted = *history >= 2;
 
-	if (taken && *history < 3)
+	if (taken && *history < SURELY_TAKEN)
 		++*history;
 	else if (!taken && *history > 0)
 		--*history;
@@ -97,6 +104,27 @@ static void retire(struct pmu *pmu, const struct sim_insn *insn)
 		pmu->sim->ops.resume(pmu, insn->next_cpl);
 }
 
+static uint32_t spin(struct pmu *pmu, const struct sim_insn *branch, uint32_t most)
+{
+	/* No event is more frequent than slots. */
+	const uint64_t quiet = pmu_quiet_events(pmu) / SPIN_CYCLES / SLOTS_PER_CYCLE;
+	const uint32_t passes = quiet < most ? quiet : most;
+	uint32_t *events = pmu->pending.events;
+
+	if (!passes || pmu->lbr.is_recording || pmu->traces_memory ||
+	    *history_of(pmu, branch) != SURELY_TAKEN)
+		return 0;
+	events[EV_INSTRUCTIONS] = events[EV_OP_CACHE] = passes * SIM_SPIN_INSTRUCTIONS;
+	events[EV_BRANCHES] = events[EV_CONDITIONAL_BRANCHES] = passes;
+	events[EV_MISPREDICTS] = 0;
+	events[EV_CYCLES] = passes * SPIN_CYCLES;
+	divide_slots(events);
+	pass_time(pmu, events, passes * SIM_SPIN_INSTRUCTIONS);
+	pmu_observe(pmu, &pmu->pending);
+	forget_instruction(pmu);
+	return passes;
+}
+
 static void take_interrupt(struct pmu *pmu, const struct sim_interrupt *interrupt)
 {
 	pmu->pending.events[EV_CYCLES] += INTERRUPT_CYCLES;
@@ -135,6 +163,7 @@ static void resume(struct pmu *pmu, uint8_t cpl)
 
 const struct pmu_ops pipeline_ops = {
 	.retire = retire,
+	.spin = spin,
 	.interrupt = take_interrupt,
 	.wake = wake,
 	.vm_exit = vm_exit,

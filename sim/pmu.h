@@ -95,6 +95,7 @@ struct pmu_ops {
 	enum sim_answer (*rdpmc)(struct pmu *pmu, uint64_t rcx, uint8_t cpl, bool pce,
 				 uint64_t *value);
 	void (*retire)(struct pmu *pmu, const struct sim_insn *insn);
+	uint32_t (*spin)(struct pmu *pmu, const struct sim_insn *branch, uint32_t most);
 	void (*interrupt)(struct pmu *pmu, const struct sim_interrupt *interrupt);
 	void (*wake)(struct pmu *pmu, uint64_t ticks);
 	void (*access)(struct pmu *pmu, enum sim_access kind, uint64_t linear, uint64_t physical);
@@ -236,7 +237,7 @@ static inline bool msr_in_bank(uint32_t msr, uint32_t first, uint32_t stride, ui
 extern const struct pmu_ops intel_ops, amd_ops;
 void intel_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct sim_cpuid *answer);
 
-/* From instructions to events: retire, interrupt, wake, vm_exit and resume. */
+/* From instructions to events: retire, spin, interrupt, wake, vm_exit and resume. */
 extern const struct pmu_ops pipeline_ops;
 
 /* From events to counts and interrupts: count, overflow and signal. */
@@ -246,6 +247,8 @@ void pmu_decode_select(const struct pmu *pmu, uint32_t slot, struct counting *co
 /* Works out again which counters run. Call it after any change to a control register. */
 void pmu_refresh(struct pmu *pmu);
 void pmu_observe(struct pmu *pmu, const struct activity *activity);
+/* How many events each running counter takes with no effect but on its count. */
+uint64_t pmu_quiet_events(const struct pmu *pmu);
 void pmu_add(struct pmu *pmu, uint32_t slot, uint64_t amount);
 
 /* Gives every register the value 0. */

@@ -13,6 +13,7 @@
 #include "lib/protocol.h"
 
 #define SIM_MAX_CPUS 16
+#define SIM_SPIN_INSTRUCTIONS 2 /* in a pass of sim_spin() */
 
 struct sim;
 struct profile;
@@ -178,6 +179,12 @@ enum sim_answer sim_wrmsr(struct sim *sim, uint32_t cpu, uint32_t msr, uint64_t 
 enum sim_answer sim_rdpmc(struct sim *sim, uint32_t cpu, uint64_t rcx, uint8_t cpl, bool pce,
 			  uint64_t *value);
 void sim_retire(struct sim *sim, uint32_t cpu, const struct sim_insn *insn);
+/*
+ * The CPU has just taken @branch back to the one instruction before it, which touches no memory.
+ * Retires up to @most more such passes at once, at one tick for each instruction, and returns how
+ * many. It stops short of anything but counting, so the effect is that of sim_retire() for each.
+ */
+uint32_t sim_spin(struct sim *sim, uint32_t cpu, const struct sim_insn *branch, uint32_t most);
 void sim_interrupt(struct sim *sim, uint32_t cpu, const struct sim_interrupt *interrupt);
 /* The CPU woke from HLT after this many TSC ticks. Only while instructions are traced. */
 void sim_wake(struct sim *sim, uint32_t cpu, uint64_t ticks);
@@ -220,6 +227,7 @@ struct sim_model {
 	__typeof__(sim_wrmsr) *wrmsr;
 	__typeof__(sim_rdpmc) *rdpmc;
 	__typeof__(sim_retire) *retire;
+	__typeof__(sim_spin) *spin;
 	__typeof__(sim_interrupt) *interrupt;
 	__typeof__(sim_wake) *wake;
 	__typeof__(sim_prepare_entry) *prepare_entry;

@@ -62,7 +62,6 @@ void glue_link(BX_CPU_C *cpu, bxInstruction_c *branch)
 
 void run_decoded(BX_CPU_C *cpu)
 {
-	constexpr uint32_t breakpoint_enables = 0xff;
 	const uint64_t ip = ip_of(cpu);
 	const uint32_t mode = cpu->fetchModeMask << 1 | cpu->user_pl;
 	struct recent_target *recent =
@@ -75,7 +74,7 @@ void run_decoded(BX_CPU_C *cpu)
 
 	bxInstruction_c *code = (find_decoded(cpu) ?: cpu->getICacheEntry())->i;
 
-	if (cpu->long64_mode() && !(cpu->dr7.get32() & breakpoint_enables))
+	if (cpu->long64_mode() && !has_breakpoints(cpu))
 		*recent = { ip, cpu->iCache.traceLinkTimeStamp,
 			    (uint32_t)(code - cpu->iCache.mpool), mode };
 	execute(cpu, code);

@@ -28,6 +28,11 @@ extern "C" {
 
 constexpr size_t PAGE_BYTES = 4096;
 
+static inline bool has_breakpoints(const BX_CPU_C *cpu)
+{
+	return cpu->dr7.get32() & 0xff;
+}
+
 enum class role {
 	sim,
 	lab_boot,
@@ -51,6 +56,12 @@ void run_cpus();
 /* decoded.cc */
 /* Runs from the instruction pointer up to a branch that is not linked, or to an event. */
 void run_decoded(BX_CPU_C *cpu);
+
+/* spin.cc */
+constexpr uint64_t DEC_ESI_BYTES = 2;
+/* How many more passes of the loop that this taken branch closes may be skipped, or 0. */
+uint32_t skippable_passes(BX_CPU_C *cpu, const struct sim_insn *branch);
+void skip_passes(BX_CPU_C *cpu, uint32_t passes);
 
 /* model.cc */
 extern const struct sim_model *model;

@@ -173,6 +173,18 @@ static __attribute__((noinline)) void retire_any(BX_CPU_C *cpu, struct tracer *t
 	report(cpu, tracer, insn);
 }
 
+static __attribute__((noinline)) void spin(BX_CPU_C *cpu, struct tracer *tracer,
+					   const struct sim_insn *branch)
+{
+	const uint32_t most = skippable_passes(cpu, branch);
+	const uint32_t passes = most ? model->spin(sim, cpu->bx_cpuid, branch, most) : 0;
+	const uint32_t instructions = passes * SIM_SPIN_INSTRUCTIONS;
+
+	skip_passes(cpu, passes);
+	instructions_retired += instructions;
+	tracer->reported_until += instructions;
+}
+
 void glue_retire(BX_CPU_C *cpu)
 {
 	struct tracer *tracer = &tracers[cpu->bx_cpuid];
@@ -188,6 +200,8 @@ void glue_retire(BX_CPU_C *cpu)
 	glue_notes.branch = GLUE_NO_BRANCH;
 	instructions_retired++;
 	report(cpu, tracer, &insn);
+	if (insn.ip - insn.next_ip == DEC_ESI_BYTES && tracer->wanted)
+		spin(cpu, tracer, &insn);
 }
 
 void glue_wake(BX_CPU_C *cpu)
