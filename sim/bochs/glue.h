@@ -59,9 +59,11 @@ void run_decoded(BX_CPU_C *cpu);
 
 /* spin.cc */
 constexpr uint64_t DEC_ESI_BYTES = 2;
-/* How many more passes of the loop that this taken branch closes may be skipped, or 0. */
-uint32_t skippable_passes(BX_CPU_C *cpu, const struct sim_insn *branch);
+/* How many passes may be skipped of a loop that starts at @top when icount is @next, or 0. */
+uint32_t skippable_passes(BX_CPU_C *cpu, uint64_t top, uint64_t next);
 void skip_passes(BX_CPU_C *cpu, uint32_t passes);
+/* At the start of a turn, while the model does not listen. */
+void skip_unheard_passes(BX_CPU_C *cpu);
 
 /* model.cc */
 extern const struct sim_model *model;

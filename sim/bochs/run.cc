@@ -31,6 +31,8 @@ static uint64_t lead_of(const BX_CPU_C *cpu)
 static bool take_turn(BX_CPU_C *cpu, uint32_t length)
 {
 	glue_turn_end = cpu->icount_last_sync + length;
+	if (!glue_traced)
+		skip_unheard_passes(cpu);
 	while (cpu->icount < glue_turn_end) {
 		if (cpu->async_event && cpu->is_pending(BX_EVENT_PENDING_VMX_VIRTUAL_INTR))
 			vet_virtual_interrupt(cpu);

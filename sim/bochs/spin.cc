@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Skips passes of a loop that only counts ESI down, as guests run to wait for an overflow. */
 #include <algorithm>
+#include <utility>
 
 #include "glue.h"
 
@@ -24,12 +25,10 @@ static bool is_spin(BX_CPU_C *cpu, uint64_t top)
 }
 
 /* One pass is left to run, in this turn, since it sets the flags. */
-uint32_t skippable_passes(BX_CPU_C *cpu, const struct sim_insn *branch)
+uint32_t skippable_passes(BX_CPU_C *cpu, uint64_t top, uint64_t next)
 {
-	const uint64_t next = cpu->icount + 1;
-
 	if (cpu->async_event || next >= glue_turn_end || !cpu->long64_mode() ||
-	    has_breakpoints(cpu) || !is_spin(cpu, branch->next_ip))
+	    has_breakpoints(cpu) || !is_spin(cpu, top))
 		return 0;
 	return std::min<uint64_t>(cpu->get_reg32(BX_32BIT_REG_ESI) - 1,
 				  (glue_turn_end - next - 1) / SIM_SPIN_INSTRUCTIONS);
@@ -37,6 +36,16 @@ uint32_t skippable_passes(BX_CPU_C *cpu, const struct sim_insn *branch)
 
 void skip_passes(BX_CPU_C *cpu, uint32_t passes)
 {
-	cpu->gen_reg[BX_64BIT_REG_RSI].rrx -= passes;
+	cpu->gen_reg[BX_64BIT_REG_RSI].dword.erx -= passes;
 	cpu->icount += (uint64_t)passes * SIM_SPIN_INSTRUCTIONS;
+}
+
+/* Reading the code is slow, so only a CPU that is where its last turn began is looked at. */
+void skip_unheard_passes(BX_CPU_C *cpu)
+{
+	static uint64_t last_starts[SIM_MAX_CPUS];
+	const uint64_t ip = cpu->get_instruction_pointer();
+
+	if (ip == std::exchange(last_starts[cpu->bx_cpuid], ip))
+		skip_passes(cpu, skippable_passes(cpu, ip, cpu->icount));
 }

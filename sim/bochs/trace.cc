@@ -176,7 +176,7 @@ static __attribute__((noinline)) void retire_any(BX_CPU_C *cpu, struct tracer *t
 static __attribute__((noinline)) void spin(BX_CPU_C *cpu, struct tracer *tracer,
 					   const struct sim_insn *branch)
 {
-	const uint32_t most = skippable_passes(cpu, branch);
+	const uint32_t most = skippable_passes(cpu, branch->next_ip, cpu->icount + 1);
 	const uint32_t passes = most ? model->spin(sim, cpu->bx_cpuid, branch, most) : 0;
 	const uint32_t instructions = passes * SIM_SPIN_INSTRUCTIONS;
 
