@@ -246,6 +246,8 @@ CHECK("nested.instructions", SPEC, NEEDS_NESTING,
 #define FIRST_PRESET 48
 /* Each event of a round trip is among so many in a row. */
 #define PRESETS 6
+/* Where the skid is long, one sweep may step over the moment at which a PMI is lost. */
+#define RACE_SWEEPS 8
 
 static uint32_t pmis_from(const struct counter *c, enum event event, uint64_t preset)
 {
@@ -263,7 +265,10 @@ static bool loses_pmis_at_any_exit(void)
 	const struct counter *c = another_counter(EVENT_INSTRUCTIONS, NULL);
 	untraced_scope();
 
-	return c && race_pmis_with_exits(c).lost;
+	for (uint32_t sweep = 0; c && sweep < RACE_SWEEPS; sweep++)
+		if (race_pmis_with_exits(c).lost)
+			return true;
+	return false;
 }
 
 CHECK("nested.overflow-at-entry", SPEC, NEEDS_NESTING | NEEDS_APIC,
