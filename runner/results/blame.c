@@ -22,6 +22,11 @@ const char *explain_blame(const struct check_result *check)
 	return NULL;
 }
 
+bool blames_a_vmm(const struct check_result *check)
+{
+	return check && check->at_fault && strcmp(check->at_fault, AT_FAULT_KVM) != 0;
+}
+
 static bool is_flaky(const struct check_result *check)
 {
 	return check->failed_runs && check->failed_runs < check->runs;
@@ -66,6 +71,23 @@ void assign_blame(struct entry_result *entry, const struct entry_result *other)
 		    !check->at_fault)
 			check->at_fault = g_strdup(culprit(entry->vmm, check, twin));
 	}
+}
+
+static bool repeats(const struct check_result *check, const struct check_result *again)
+{
+	if (!check_ran(again) || (check->status == STATUS_ERROR && again->status != STATUS_ERROR))
+		return false;
+	for_each_failure(failure, check)
+		if (!failure->known && !has_failing_case(again, failure->label))
+			return false;
+	return true;
+}
+
+void withdraw_unrepeated_blame(struct entry_result *entry, const struct entry_result *again)
+{
+	for_each_check(check, entry)
+		if (blames_a_vmm(check) && !repeats(check, find_check(again, check->id)))
+			g_clear_pointer(&check->at_fault, g_free);
 }
 
 void assign_blame_between(struct result *a, struct result *b)

@@ -12,6 +12,10 @@
 void assign_blame(struct entry_result *entry, const struct entry_result *other);
 /* The same in both directions, if the runs are of one host. */
 void assign_blame_between(struct result *a, struct result *b);
+/* Clears at_fault where it names a VMM on which the check did not fail @again in the same way. */
+void withdraw_unrepeated_blame(struct entry_result *entry, const struct entry_result *again);
+/* Whether at_fault names more than KVM. */
+bool blames_a_vmm(const struct check_result *check);
 /* What at_fault means, or NULL if the check has none. */
 const char *explain_blame(const struct check_result *check);
 

@@ -3,6 +3,9 @@
 
 #include "runner/results/blame.h"
 
+/* A failure that comes and goes by chance passes for the VMM's at most once in 4 to this power. */
+#define COMPARISONS 3
+
 /* A hang would take the whole time limit again. */
 static bool is_worth_asking(const struct check_result *check)
 {
@@ -10,27 +13,27 @@ static bool is_worth_asking(const struct check_result *check)
 	       !g_str_has_prefix(check->reason ?: "", "timed out");
 }
 
-void get_second_opinion(const struct run *run, const struct job *job, struct entry_result *entry)
+static GPtrArray *checks_where(bool (*holds)(const struct check_result *), const struct job *job,
+			       const struct entry_result *entry)
 {
-	const struct machine_options *machine = &run->testbed->machine;
-	g_autoptr(GPtrArray) checks = g_ptr_array_new();
-	struct job again = { .entry = job->entry,
-			     .backend = backend_named(VMM_BUILTIN),
+	GPtrArray *checks = g_ptr_array_new();
+
+	for_each_in(struct check_info, info, job->checks)
+		if (holds(find_check(entry, info->id)))
+			g_ptr_array_add(checks, info);
+	return checks;
+}
+
+static struct job part_on(const char *vmm, const struct job *job, GPtrArray *checks)
+{
+	return (struct job){ .entry = job->entry,
+			     .backend = backend_named(vmm),
 			     .checks = checks,
 			     .is_part = true };
-	const struct boot boot = job_boot(&again, machine, NULL);
+}
 
-	if (!uses_kvm(machine) || run->exploration || g_strcmp0(entry->vmm, VMM_QEMU) != 0)
-		return;
-	for_each_in(struct check_info, info, job->checks)
-		if (is_worth_asking(find_check(entry, info->id)))
-			g_ptr_array_add(checks, info);
-
-	g_autofree char *obstacle = again.backend->why_not(&boot);
-
-	if (!checks->len || obstacle)
-		return;
-
+static struct entry_result *execute_aside(const struct run *run, struct job part)
+{
 	struct run aside = *run;
 
 	aside.judge = NULL;
@@ -38,8 +41,44 @@ void get_second_opinion(const struct run *run, const struct job *job, struct ent
 	aside.rerun = NULL;
 	aside.has_failed = NULL;
 	aside.rounds = 1;
+	return execute(&aside, &part);
+}
 
-	g_autoptr(OwnedEntry) other = execute(&aside, &again);
+static void compare_vmms(const struct run *run, const struct job *job, GPtrArray *checks,
+			 struct entry_result *entry)
+{
+	g_autoptr(OwnedEntry) other = execute_aside(run, part_on(VMM_BUILTIN, job, checks));
 
+	for_each_in(struct check_info, info, checks)
+		g_clear_pointer(&find_check(entry, info->id)->at_fault, g_free);
 	assign_blame(entry, other);
+
+	g_autoptr(GPtrArray) blamed = checks_where(blames_a_vmm, job, entry);
+
+	if (!blamed->len)
+		return;
+
+	g_autoptr(OwnedEntry) again = execute_aside(run, part_on(VMM_QEMU, job, blamed));
+
+	withdraw_unrepeated_blame(entry, again);
+}
+
+void get_second_opinion(const struct run *run, const struct job *job, struct entry_result *entry)
+{
+	const struct machine_options *machine = &run->testbed->machine;
+	const struct job builtin = part_on(VMM_BUILTIN, job, job->checks);
+	const struct boot boot = job_boot(&builtin, machine, NULL);
+
+	if (!uses_kvm(machine) || run->exploration || g_strcmp0(entry->vmm, VMM_QEMU) != 0)
+		return;
+
+	g_autofree char *obstacle = builtin.backend->why_not(&boot);
+
+	for (uint32_t round = 0; !obstacle && round < COMPARISONS; round++) {
+		g_autoptr(GPtrArray) checks =
+			checks_where(round ? blames_a_vmm : is_worth_asking, job, entry);
+
+		if (checks->len)
+			compare_vmms(run, job, checks, entry);
+	}
 }
