@@ -21,6 +21,20 @@ test_a_divergence_is_shrunk_saved_and_replayed() {
 	exits 0 explore --replay "${file[0]}"
 }
 
+# Over a period's worth of lengths, a large record falls on each instruction of the shrinking.
+test_a_buffer_may_shrink_under_a_counter_that_samples() {
+	local length replays=()
+	for length in {300..400}; do
+		printf '%s\n' 'pebs-buffer store0 1 224' 'write pebs-data-cfg 0x8' \
+			'write fixed-ctrl os0|adaptive0' 'write pebs-enable fixed0' 'write fixed0 -143' \
+			"run nop $length" 'pebs-buffer store0 1 176' 'pebs-buffer store0 0 129 1' \
+			'pebs-records store0' >"$length.pmu"
+		replays+=(--replay "$length.pmu")
+	done
+	exits 0 pmucheck explore --target sim --cpu intel-v5 "${replays[@]}"
+	prints 'pebs-records store0 +# 0 records'
+}
+
 test_a_replay_shows_what_it_observed() {
 	printf '%s\n' 'write lvtpc nmi' 'write gp0 -10' 'write select0 branches|os|int|en' \
 		'run loop 30' 'write status 1' 'read gp1' 'on-pmi ack' >t.pmu

@@ -11,11 +11,13 @@ static uint64_t used_counters;
 
 void explore_prepare_store(uint32_t index, uint32_t threshold, uint32_t period, uint32_t capacity)
 {
-	struct debug_store *store = &explore_memory.stores[index];
+	volatile struct debug_store *store = &explore_memory.stores[index];
 	const uint64_t base = (uintptr_t)explore_memory.buffers[index], size = pebs_size_with(0);
 
 	store->base = store->index = base;
 	store->maximum = base + (capacity ? capacity * size : EXPLORE_BUFFER_BYTES);
+	/* A counter may be sampling, and have just put a record past the new maximum. */
+	store->index = base;
 	store->threshold = base + (threshold ? threshold * size : EXPLORE_BUFFER_BYTES + 1);
 	for_each_counter_in(c, pebs()->counters)
 		store->reloads[pebs_reload_slot(c)] =
