@@ -150,43 +150,51 @@ static uint64_t miscounting_together(uint64_t set, int64_t *counts)
 	return wrong;
 }
 
-/*
- * A host that holds some counters leaves room for fewer, and does not care which. So the silent
- * ones must all work once as many others are left out, from either end.
- */
-static bool host_holds_counters(uint64_t all, uint64_t silent, uint32_t held)
+/* Whether all count rightly with @room fewer general counters, the @spare ones from either end. */
+static bool work_with_room_made(uint64_t all, uint64_t spare, uint32_t room)
 {
-	const uint64_t others = all & ~silent & low_bits(GLOBAL_FIXED_BASE);
 	uint64_t without_lowest = all, without_highest = all;
 	int64_t counts[MAX_COUNTERS];
 
-	if (held > pmu()->general_count / 2u)
-		return false;
-	for (uint32_t i = 0; i < held && (without_lowest & others); i++) {
-		without_lowest &= ~BIT(next_bit(without_lowest & others, 0));
-		without_highest &= ~BIT(63 - __builtin_clzll(without_highest & others));
+	for (uint32_t i = 0; i < room && (without_lowest & spare); i++) {
+		without_lowest &= ~BIT(next_bit(without_lowest & spare, 0));
+		without_highest &= ~BIT(63 - __builtin_clzll(without_highest & spare));
 	}
 	return !miscounting_together(without_lowest, counts) &&
 	       !miscounting_together(without_highest, counts);
 }
 
+/*
+ * A host that holds some counters leaves room for fewer, and does not care which: whenever it
+ * preempts the vCPU, another may go without. So it holds as many as have to be left out for the
+ * @wrong ones to work. Those that are left out are others, as far as there are others.
+ */
+static uint32_t counters_held_by_host(uint64_t all, uint64_t wrong, uint32_t starved)
+{
+	const uint64_t general = all & low_bits(GLOBAL_FIXED_BASE), others = general & ~wrong;
+	const uint32_t spare = __builtin_popcountll(others);
+
+	for (uint32_t held = 1; held <= starved && held <= pmu()->general_count / 2u; held++)
+		if (work_with_room_made(all, spare >= held ? others : general, held))
+			return held;
+	return 0;
+}
+
 static void expect_all_count(uint64_t all)
 {
 	int64_t counts[MAX_COUNTERS] = { 0 };
-	uint64_t wrong, silent = 0;
-	uint32_t held = 0;
+	const uint64_t wrong = miscounting_together(all, counts);
+	uint32_t starved = 0, held;
 
-	wrong = miscounting_together(all, counts);
-	for_each_counter_if(c, (wrong & c->global_bit) && counts[counter_position(c)] == 0) {
-		silent |= c->global_bit;
-		held++;
-	}
-	if (held && !host_holds_some() && host_holds_counters(all, silent, held)) {
+	for_each_counter_in(c, wrong)
+		starved += counts[counter_position(c)] <= 0;
+	held = host_holds_some() ? 0 : counters_held_by_host(all, wrong, starved);
+	if (held) {
 		info("the host holds %u of the counters%s: each works, but not all at once", held,
 		     cmdline_lists("nmi_watchdog", "1") ? " (nmi_watchdog=1)" : "");
-		for_each_counter_in(c, silent)
+		for_each_counter_in(c, wrong)
 			skip_case(c->name, HELD_BY_HOST);
-		all &= ~silent;
+		all &= ~wrong;
 	}
 	for_each_counter_in(c, all)
 		expect_count(c->name, counts[counter_position(c)], count_in_company(c),
