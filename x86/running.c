@@ -133,9 +133,13 @@ static bool write_negative_and_wrap(const struct counter *c, enum event event, u
 	const uint32_t tries = pmu()->pmi_outlasts_exits ? 3 : 1;
 
 	for (uint32_t try = 0; try < tries && !(try && (pmi_count() || pmu_overflowed_counters()));
-	     try++)
+	     try++) {
+		/* Or an LVTPC that was lost once, which smp.pmi looks for, would spoil them all. */
+		if (try && (flags & SELECT_INT))
+			pmi_rearm();
 		if (!write_negative_and_wrap_once(c, event, flags, try * PERIOD * 3 / 4))
 			return false;
+	}
 	return true;
 }
 
