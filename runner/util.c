@@ -49,17 +49,16 @@ bool fail(GError **error, const char *format, ...)
 char *printable(const char *bytes, gssize length)
 {
 	const char *end = bytes + (length < 0 ? strlen(bytes) : (size_t)length);
-	GString *text = g_string_sized_new(end - bytes);
+	const char *plain = bytes;
+
+	while (bytes < end && *bytes >= ' ' && *bytes <= '~')
+		bytes++;
+	if (bytes == end)
+		return g_strndup(plain, end - plain);
+
+	GString *text = g_string_new_len(plain, bytes - plain);
 
 	while (bytes < end) {
-		const char *start = bytes;
-
-		while (bytes < end && g_ascii_isprint(*bytes))
-			bytes++;
-		g_string_append_len(text, start, bytes - start);
-		if (bytes == end)
-			break;
-
 		gunichar character = g_utf8_get_char_validated(bytes, end - bytes);
 
 		if (g_unichar_validate(character) && g_unichar_isprint(character)) {

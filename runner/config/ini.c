@@ -13,6 +13,7 @@ struct parser {
 	const char *const *keys;
 	GPtrArray *sections;
 	GHashTable *by_name;
+	GString *value; /* the one being read */
 };
 
 bool ini_fail(GError **error, struct ini_place place, const char *format, ...)
@@ -49,7 +50,6 @@ static void free_value(void *data)
 {
 	struct ini_value *value = data;
 
-	g_free(value->key);
 	g_free(value->text);
 	g_free(value);
 }
@@ -112,16 +112,32 @@ static bool take_long_value(struct parser *parser, char *line, GString *text, GE
 	return true;
 }
 
-static bool take_value(struct parser *parser, char *line, GString *text, GError **error)
+static char *take_value(struct parser *parser, char *line, GError **error)
 {
+	GString *text = parser->value;
+
 	if (g_str_has_prefix(line, LONG_QUOTE))
-		return take_long_value(parser, line + strlen(LONG_QUOTE), text, error);
-	g_string_append(text, line);
+		return take_long_value(parser, line + strlen(LONG_QUOTE),
+				       g_string_truncate(text, 0), error)
+			       ? g_strdup(text->str)
+			       : NULL;
+	g_string_assign(text, line);
 	while (g_str_has_suffix(line, " \\") && (line = take_line(parser))) {
 		g_string_truncate(text, text->len - 1);
 		g_string_append(text, g_strchomp(line));
 	}
-	return true;
+	return g_strdup(text->str);
+}
+
+/* Changes @typed to lower case. */
+static const char *find_key(const struct parser *parser, char *typed)
+{
+	for (char *letter = typed; *letter; letter++)
+		*letter = g_ascii_tolower(*letter);
+	for_each_string(key, parser->keys)
+		if (*key == *typed && !strcmp(key, typed))
+			return key;
+	return NULL;
 }
 
 static bool reject_key(struct parser *parser, const char *key, GError **error)
@@ -145,27 +161,25 @@ static bool parse_assignment(struct parser *parser, char *line, GError **error)
 		return ini_fail(error, place, "expected [name] or key = value, found '%s'", line);
 	*equals = '\0';
 
-	g_autofree char *key = g_ascii_strdown(g_strstrip(line), -1);
+	const char *key = find_key(parser, g_strchomp(line));
 
-	if (!g_strv_contains(parser->keys, key))
-		return reject_key(parser, key, error);
+	if (!key)
+		return reject_key(parser, line, error);
 	if (!parser->sections->len)
 		return ini_fail(error, place, "'%s' comes before the first [name]", key);
 
 	struct ini_section *section = parser->sections->pdata[parser->sections->len - 1];
 	const struct ini_value *twin = ini_find(section, key);
-	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (twin)
 		return ini_fail(error, place, "duplicate key '%s', first set on line %u", key,
 				twin->place.line);
-	if (!take_value(parser, g_strstrip(equals + 1), text, error))
-		return false;
 
-	struct ini_value value = { place, g_steal_pointer(&key), g_strdup(text->str) };
+	struct ini_value value = { place, key, take_value(parser, g_strchug(equals + 1), error) };
 
-	g_ptr_array_add(section->values, g_memdup2(&value, sizeof(value)));
-	return true;
+	if (value.text)
+		g_ptr_array_add(section->values, g_memdup2(&value, sizeof(value)));
+	return value.text;
 }
 
 static bool check_line_lengths(const char *path, const char *text, GError **error)
@@ -186,7 +200,8 @@ GPtrArray *ini_parse(const char *path, GBytes *content, const char *const *keys,
 	g_autofree char *text = plain_text(path, content, error);
 	g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(free_section);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-	struct parser parser = { { path, 0 }, text, keys, sections, by_name };
+	g_autoptr(GString) value = g_string_new(NULL);
+	struct parser parser = { { path, 0 }, text, keys, sections, by_name, value };
 
 	if (!text || !check_line_lengths(path, text, error))
 		return NULL;
@@ -203,19 +218,20 @@ GPtrArray *ini_parse(const char *path, GBytes *content, const char *const *keys,
 const struct ini_value *ini_find(const struct ini_section *section, const char *key)
 {
 	for_each_in(struct ini_value, value, section->values)
-		if (g_str_equal(value->key, key))
+		if (*value->key == *key && !strcmp(value->key, key))
 			return value;
 	return NULL;
 }
 
 char *ini_prose(const struct ini_value *value)
 {
-	GString *prose = g_string_new(NULL);
+	char *prose = g_strdup(value ? value->text : ""), *end = prose;
 
-	for (const char *at = value ? value->text : ""; *at; at++)
+	for (const char *at = prose; *at; at++)
 		if (!g_ascii_isspace(*at))
-			g_string_append_c(prose, *at);
-		else if (prose->len && at[1] && !g_ascii_isspace(at[1]))
-			g_string_append_c(prose, ' ');
-	return g_string_free(prose, false);
+			*end++ = *at;
+		else if (end > prose && at[1] && !g_ascii_isspace(at[1]))
+			*end++ = ' ';
+	*end = '\0';
+	return prose;
 }

@@ -16,7 +16,7 @@ struct ini_place {
 
 struct ini_value {
 	struct ini_place place;
-	char *key; /* in lower case */
+	const char *key; /* one of ini_parse()'s */
 	char *text; /* as written, comments included */
 };
 
@@ -28,7 +28,7 @@ struct ini_section {
 
 /* Reads a file of at most INI_FILE_LIMIT bytes. */
 GBytes *ini_read(const char *path, GError **error);
-/* Returns the sections. The path, which errors name, must outlive them. */
+/* Returns the sections. The path, which errors name, and the keys must outlive them. */
 GPtrArray *ini_parse(const char *path, GBytes *content, const char *const *keys, GError **error);
 const struct ini_value *ini_find(const struct ini_section *section, const char *key);
 /* The value as one line, in which quotes and # mean nothing. Empty for NULL. */

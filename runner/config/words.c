@@ -33,13 +33,23 @@ static bool expand_arithmetic(struct splitter *splitter, GError **error)
 	return true;
 }
 
-/* Takes one character or expansion, outside quotes or inside double ones. */
+/* Whether it means only itself, wherever it stands. */
+static bool is_plain(char character)
+{
+	return g_ascii_isgraph(character) && character != '$' && character != '`' &&
+	       character != '\\' && character != '\'' && character != '"' && character != ';' &&
+	       character != '#';
+}
+
+/* Takes plain text, or one character or expansion, outside quotes or inside double ones. */
 static bool take_unit(struct splitter *splitter, bool quoted, GError **error)
 {
 	const char *at = splitter->at;
 
-	if (g_ascii_isprint(*at) && *at != '$' && *at != '`' && *at != '\\') {
-		g_string_append_c(splitter->word, *splitter->at++);
+	while (is_plain(*splitter->at))
+		splitter->at++;
+	if (splitter->at > at) {
+		g_string_append_len(splitter->word, at, splitter->at - at);
 		return true;
 	}
 
@@ -105,8 +115,20 @@ static bool take_word(struct splitter *splitter, GError **error)
 	return true;
 }
 
+static bool is_one_plain_word(const char *text)
+{
+	while (is_plain(*text))
+		if (!*++text)
+			return true;
+	return false;
+}
+
 char **split_words(const struct ini_value *value, uint32_t max_smp, GError **error)
 {
+	/* Most are, and every run reads a thousand. */
+	if (is_one_plain_word(value->text))
+		return g_strdupv((char *[]){ value->text, NULL });
+
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autoptr(GString) word = g_string_new(NULL);
 	g_autoptr(GError) cause = NULL;
@@ -139,10 +161,12 @@ void add_list_items(GStrvBuilder *items, const char *text)
 char **split_list(const struct ini_value *value, uint32_t max_smp, GError **error)
 {
 	g_auto(GStrv) words = split_words(value, max_smp, error);
-	g_autoptr(GStrvBuilder) items = g_strv_builder_new();
 
 	if (!strpbrk(value->text, "'\"\\"))
 		return g_steal_pointer(&words);
+
+	g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+
 	for_each_string(word, words)
 		add_list_items(items, word);
 	return words ? g_strv_builder_end(items) : NULL;

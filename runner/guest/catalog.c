@@ -4,36 +4,40 @@
 #include "lib/protocol.h"
 #include "runner/paths.h"
 
-static char **parse_needs(const char *source)
+/* From the source's spelling to ours, in place. */
+static char *respell(char *name)
 {
-	g_auto(GStrv) names = g_strsplit_set(source, " |()", -1);
+	for (char *letter = name; *letter; letter++)
+		*letter = *letter == '_' ? '-' : g_ascii_tolower(*letter);
+	return name;
+}
+
+static char **parse_needs(char *source)
+{
 	g_autoptr(GStrvBuilder) needs = g_strv_builder_new();
 
-	for_each_string(name, names) {
-		if (!g_str_has_prefix(name, "NEEDS_") || g_str_equal(name, "NEEDS_NOTHING"))
-			continue;
-
-		g_autofree char *need = g_ascii_strdown(name + strlen("NEEDS_"), -1);
-
-		g_strv_builder_add(needs, g_strdelimit(need, "_", '-'));
-	}
+	for (char *name; (name = strsep(&source, " |()"));)
+		if (g_str_has_prefix(name, "NEEDS_") && !g_str_equal(name, "NEEDS_NOTHING"))
+			g_strv_builder_add(needs, respell(name + strlen("NEEDS_")));
 	return g_strv_builder_end(needs);
 }
 
 static void add_record(GPtrArray *catalog, GHashTable *seen, const char *record, size_t size)
 {
 	g_autofree char *text = g_strndup(record, strnlen(record, size));
-	g_auto(GStrv) fields = g_strsplit(text, "\t", 5);
+	char *rest = text, *fields[4];
 
+	if (!g_utf8_validate(text, -1, NULL))
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+		fields[i] = strsep(&rest, "\t");
 	/* Debugging information may repeat a record. */
-	if (g_strv_length(fields) < 4 || !g_utf8_validate(text, -1, NULL) ||
-	    !g_hash_table_add(seen, g_strdup(fields[0])))
+	if (!fields[3] || !g_hash_table_add(seen, g_strdup(fields[0])))
 		return;
 
-	struct check_info check = { printable(fields[0], -1),
-				    g_strdelimit(g_ascii_strdown(fields[1], -1), "_", '-'),
+	struct check_info check = { printable(fields[0], -1), g_strdup(respell(fields[1])),
 				    parse_needs(fields[2]), printable(fields[3], -1),
-				    fields[4] ? printable(fields[4], -1) : NULL };
+				    rest ? printable(rest, -1) : NULL };
 
 	g_ptr_array_add(catalog, g_memdup2(&check, sizeof(check)));
 }

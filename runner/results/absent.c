@@ -25,11 +25,13 @@ static bool passed_everywhere(const struct known_issue *issue, const struct resu
 	bool ran = false;
 
 	for_each_entry(entry, run) {
+		/* Most issues are another machine's, whichever the check. */
+		known_facts(run->environment, entry, &(const struct check_result){ 0 }, facts);
+		if (!known_issue_applies(issue, facts))
+			continue;
 		for_each_check(check, entry) {
-			if (!any_glob_matches(issue->words[KNOWN_CHECK], check->id))
-				continue;
-			known_facts(run->environment, entry, check, facts);
-			if (!check_ran(check) || !known_issue_applies(issue, facts))
+			if (!any_glob_matches(issue->words[KNOWN_CHECK], check->id) ||
+			    !check_ran(check))
 				continue;
 			if (is_in_doubt(issue, check) ||
 			    !asks_for_all_cases(run->request, check->id))
