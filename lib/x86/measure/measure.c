@@ -2,7 +2,6 @@
 #include "lib/x86/measure/measure.h"
 #include "lib/x86/measure/window.h"
 
-#define REPEAT_TRIES 3
 #define STEADY_TRIES 4
 #define KEPT_OVERHEADS 6
 #define CALIBRATION_PASSES 8
@@ -106,7 +105,7 @@ static struct miscount last_miscount PER_CPU;
 
 /*
  * A workload's error that has outlasted every try is no noise. When it then errs by just as much on
- * the next counter, a few tries are enough.
+ * the next counter, that is the same error.
  */
 static bool is_confirmed(const struct miscount *miscount)
 {
@@ -165,8 +164,7 @@ static int64_t settled_difference(struct comparison *pair, struct range wanted)
 
 		if (in_range(difference, wanted))
 			return difference;
-		if (high->tries == MAX_TRIES ||
-		    (high->tries >= REPEAT_TRIES && is_confirmed(&miscount)) ||
+		if (high->tries == MAX_TRIES || is_confirmed(&miscount) ||
 		    (high->tries >= STEADY_TRIES && is_steady(pair, miscount.error))) {
 			on_this_cpu(last_miscount) = miscount;
 			return difference;
