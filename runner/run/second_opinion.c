@@ -63,22 +63,27 @@ static void compare_vmms(const struct run *run, const struct job *job, GPtrArray
 	withdraw_unrepeated_blame(entry, again);
 }
 
+static bool fits_builtin_vmm(const struct job *job, const struct machine_options *machine)
+{
+	const struct job builtin = part_on(VMM_BUILTIN, job, job->checks);
+	const struct boot boot = job_boot(&builtin, machine, NULL);
+	g_autofree char *obstacle = builtin.backend->why_not(&boot);
+
+	return !obstacle;
+}
+
 void get_second_opinion(const struct run *run, const struct job *job, struct entry_result *entry)
 {
 	const struct machine_options *machine = &run->testbed->machine;
-	const struct job builtin = part_on(VMM_BUILTIN, job, job->checks);
-	const struct boot boot = job_boot(&builtin, machine, NULL);
 
 	if (!uses_kvm(machine) || run->exploration || g_strcmp0(entry->vmm, VMM_QEMU) != 0)
 		return;
-
-	g_autofree char *obstacle = builtin.backend->why_not(&boot);
-
-	for (uint32_t round = 0; !obstacle && round < COMPARISONS; round++) {
+	for (uint32_t round = 0; round < COMPARISONS; round++) {
 		g_autoptr(GPtrArray) checks =
 			checks_where(round ? blames_a_vmm : is_worth_asking, job, entry);
 
-		if (checks->len)
-			compare_vmms(run, job, checks, entry);
+		if (!checks->len || !fits_builtin_vmm(job, machine))
+			return;
+		compare_vmms(run, job, checks, entry);
 	}
 }

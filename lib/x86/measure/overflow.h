@@ -33,8 +33,7 @@ void wait_for_overflow(const struct counter *c, uint64_t select);
  */
 bool overflow_counter(const struct counter *c, uint64_t flags);
 
-/* Counts instructions and exits about @passes after a wrap. Whether the PMI was then still to come.
- */
+/* Counts instructions and exits about @passes after a wrap. True if the PMI was yet to come. */
 bool exit_after_wrap(const struct counter *c, uint32_t passes);
 
 struct exit_races {

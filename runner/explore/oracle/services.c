@@ -44,8 +44,7 @@ void service_runs(struct state *state, const struct insn *call)
 
 	if (service_only_waits(call->value))
 		vcpu_may_sleep(state);
-	overflows_may_be_overtaken(state);
-	samples_may_be_disarmed(state);
+	vm_may_exit(state);
 	lbr_disturb(state, LBR_SKIP_KINDS, RING0);
 	counts_add(state, (struct burst){ { 0, most },
 					  { 0, most },

@@ -249,6 +249,8 @@ bool note_bound(const struct state *state, enum bound_kind kind, uint64_t value,
 
 /* walk.c */
 void walk(struct state *state, struct routine routine);
+/* What is on its way may be lost to a VM exit here. */
+void vm_may_exit(struct state *state);
 /* Or NULL if there were not so many. */
 const struct pmi_record *record_at(const struct state *state, uint32_t index);
 bool is_in_program(const struct state *state, uint32_t ip);
@@ -283,8 +285,7 @@ void count_observed(struct state *state, uint32_t slot, uint64_t value);
 /* What a hypervisor does when it gives the counter a new perf event, or a new period. */
 void count_reprogrammed(struct state *state, uint32_t slot);
 void counts_may_be_reprogrammed(struct state *state);
-/* The host may take every perf event off its counter and put it back, with what is left of its
- * period. */
+/* The host may take each perf event off its counter and put it back, part-way through a period. */
 void counts_may_move(struct state *state);
 
 /* overflows.c */

@@ -98,6 +98,12 @@ static void add_vm_entry(struct state *state, const struct insn *insn)
 			   (struct burst){ events, events, ring_of(insn), .pace = PACE_CROSSING });
 }
 
+void vm_may_exit(struct state *state)
+{
+	overflows_may_be_overtaken(state);
+	samples_may_be_disarmed(state);
+}
+
 static void retire(struct state *state, const struct insn *insn, bool is_loose)
 {
 	struct burst burst = burst_of(state, insn, &state->chain);
@@ -106,10 +112,8 @@ static void retire(struct state *state, const struct insn *insn, bool is_loose)
 		burst.instructions.min = 0;
 	if (insn->branch > SIM_BRANCH_NOT_TAKEN)
 		lbr_branch(state, insn);
-	if (burst.emulation != NATIVE) {
-		overflows_may_be_overtaken(state);
-		samples_may_be_disarmed(state);
-	}
+	if (burst.emulation != NATIVE)
+		vm_may_exit(state);
 	counts_add(state, burst);
 
 	const bool has_overflowed = state->may_exit_for_overflow;
