@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The last-branch records are exactly the branches that this guest took. An interrupt adds records
- * and the host may borrow the LBR for a while, so a rule holds if any of several tries shows it.
- */
+/* The last-branch records are exactly the branches this guest took, in one of several tries. */
 #include "lib/x86/measure/lbr_paths.h"
 #include "lib/x86/interrupts/halt.h"
 #include "lib/x86/io/serial.h"
 #include "lib/x86/measure/spin.h"
 #include "x86/area.h"
 
-#define TRIES 8
 #define NOT_CALLS_OR_RETURNS \
 	(LBR_SKIP_KINDS & ~(LBR_SKIP_CALL | LBR_SKIP_CALL_INDIRECT | LBR_SKIP_RETURN))
 /* A hypervisor that tidies up when the vCPU is scheduled in has had its chance after these. */
@@ -72,7 +68,7 @@ static struct difference try_path(struct path path, uint64_t filter)
 {
 	struct difference difference = { 0 };
 
-	for (uint32_t try = 0; try < TRIES && (!try || difference.expected); try++) {
+	for (uint32_t try = 0; try < LBR_TRIES && (!try || difference.expected); try++) {
 		trace(path, filter);
 		difference = compare_with_stack(path, filter);
 	}
@@ -101,7 +97,7 @@ static void expect_register(const char *name, uint32_t msr, uint64_t value)
 	uint64_t observed = ~value;
 	fault_t fault = NO_FAULT;
 
-	for (uint32_t try = 0; try < TRIES && !fault && observed != value; try++)
+	for (uint32_t try = 0; try < LBR_TRIES && !fault && observed != value; try++)
 		fault = wrmsr_safe(msr, value) ?: rdmsr_safe(msr, &observed);
 	expect_read(name, fault, observed, value);
 }
@@ -204,7 +200,7 @@ CHECK("lbr.ring-filter", SPEC, NEEDS_LBR, "The filter keeps or drops the branche
 			const struct path path = ring_path(ring);
 			const uint32_t wanted =
 				filter & (ring ? LBR_SKIP_RING3 : LBR_SKIP_RING0) ? 0 : path.count;
-			uint32_t tries = TRIES;
+			uint32_t tries = LBR_TRIES;
 
 			do
 				trace(path, filter);
@@ -270,7 +266,7 @@ static bool stack_ends_in_spin(void)
 
 static bool freezes_in_spin(const struct counter *c, struct lbr_switch *lbr_switch)
 {
-	for (uint32_t try = 0; try < TRIES; try++) {
+	for (uint32_t try = 0; try < LBR_TRIES; try++) {
 		*lbr_switch = spin_into_pmi(c, DEBUGCTL_FREEZE_LBR);
 		if (stack_ends_in_spin())
 			return true;
@@ -372,7 +368,7 @@ CHECK("lbr.exits", SPEC, NEEDS_LBR | NEEDS_APIC,
 {
 	for_each_element(work, exiting) {
 		const struct path path = workload_path(*work);
-		uint32_t tries = TRIES;
+		uint32_t tries = LBR_TRIES;
 		bool has_both;
 
 		do {

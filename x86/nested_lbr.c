@@ -4,8 +4,6 @@
 #include "lib/x86/nested/levels.h"
 #include "x86/nested_debugctl.h"
 
-/* The host may take the LBR away while it is stopped. */
-#define TRIES 3
 #define CHAIN_LENGTH 4
 
 struct tracing {
@@ -54,7 +52,7 @@ CHECK("nested.lbr-records", PRACTICE, NEEDS_NESTING | NEEDS_LBR,
 	tracing.path = chain_path(CHAIN_LENGTH);
 	for (enum levels writer = L1_ONLY; writer <= L2_ONLY; writer++) {
 		for (enum levels reader = L1_ONLY; reader <= L2_ONLY; reader++) {
-			uint32_t tries = TRIES;
+			uint32_t tries = LBR_TRIES;
 
 			do {
 				call_in(writer, trace, &tracing);
@@ -100,7 +98,7 @@ static void expect_debugctl(struct debugctl_case *test)
 	const char *name = label("load%u-save%u/was%u-field%u/%s", test->loads, test->saves,
 				 test->in_l1, test->in_field, write_name(test->write));
 	static struct lbr_stack stack;
-	uint32_t tries = TRIES;
+	uint32_t tries = LBR_TRIES;
 	uint64_t after_exit;
 	bool is_recorded;
 

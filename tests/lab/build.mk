@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-test-programs: build/tests/pin_counters
+HOST_LOADS := build/tests/pin_counters build/tests/preempt
 
-build/tests/pin_counters: tests/lab/pin_counters.c
+test-programs: $(HOST_LOADS)
+
+$(HOST_LOADS): build/tests/%: tests/lab/%.c
 	@mkdir -p $(@D)
 	$(HOST_CC) $(HOST_CFLAGS) -o $@ $<

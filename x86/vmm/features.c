@@ -4,33 +4,24 @@
 #include "x86/sampler.h"
 #include "x86/vmm/filtering.h"
 
-/* Returns the address of the loop's branch. No other branch follows, to push its records out. */
-static uintptr_t loop_and_stop(struct lbr_switch control)
+/*
+ * The LBR stays on, since a host may drop the records of one that has stopped. So two records, too
+ * far apart for one interrupt to replace, are read before any other branch.
+ */
+static void expect_lbr_records(const char *name)
 {
-	uint32_t passes = 2 * LBR_MAX_DEPTH, branch;
+	uint32_t passes = 2 * LBR_MAX_DEPTH, msr = lbr()->from_msr, first, second;
 
-	trace_note("run a loop, and stop the LBR at its end");
+	trace_note("run a loop, and read two records at its end");
 	asm volatile("1: dec %[passes]\n"
 		     "2: jnz 1b\n"
-		     "wrmsr\n"
-		     "mov $2b, %[branch]"
-		     : [passes] "+&r"(passes), [branch] "=r"(branch)
-		     : "c"(control.msr), "a"(control.off), "d"(0)
-		     : "cc", "memory");
-	return branch;
-}
-
-/* The LBR is on, and is left off. */
-static void expect_lbr_records(const char *name, struct lbr_switch control)
-{
-	static struct lbr_stack stack SCRATCH;
-	const uintptr_t branch = loop_and_stop(control);
-	uint32_t of_loop = 0;
-
-	lbr_read(&stack);
-	for (uint32_t i = 0; i < stack.count; i++)
-		of_loop += stack.records[i].from == branch;
-	expect_count(name, of_loop, AT_LEAST(1), "records of the loop's branch");
+		     "rdmsr; mov %%eax, %[first]\n"
+		     "add %[apart], %%ecx; rdmsr\n"
+		     "sub $2b, %[first]; sub $2b, %%eax"
+		     : [passes] "+&r"(passes), "+&c"(msr), [first] "=&r"(first), "=&a"(second)
+		     : [apart] "rm"(lbr()->depth / 2 * lbr()->stride)
+		     : "edx", "cc", "memory");
+	expect_count(name, !first + !second, AT_LEAST(1), "records of the loop's branch");
 }
 
 CHECK("filter.lbr", KVM_API, NEEDS_EVENT_FILTER | NEEDS_LBR,
@@ -40,10 +31,10 @@ CHECK("filter.lbr", KVM_API, NEEDS_EVENT_FILTER | NEEDS_LBR,
 
 	wrmsr(control.msr, control.on);
 	deny_everything();
-	expect_lbr_records("running", control);
+	expect_lbr_records("running");
 	control = lbr_prepare(0);
 	wrmsr(control.msr, control.on);
-	expect_lbr_records("started", control);
+	expect_lbr_records("started");
 	lbr_reset();
 }
 
@@ -58,6 +49,9 @@ static void expect_lbr_seen_from_outside(void)
 	struct sweep same = { 0 };
 
 	wrmsr(control.msr, control.on);
+	/* Until now the host was free to drop it. */
+	if (lbr()->select_msr)
+		wrmsr(lbr()->select_msr, LBR_SKIP_RING0);
 	execute(RUN(empty_loop, 2 * LBR_MAX_DEPTH + 1, .in_ring3 = true));
 	for_each_element(msr, msrs) {
 		uint64_t outside;
@@ -84,7 +78,7 @@ static void expect_lbr_migrated(void)
 	wrmsr(control.msr, on);
 	vmm_migrate();
 	expect_bits("control", rdmsr(control.msr), on);
-	expect_lbr_records("recording", control);
+	expect_lbr_records("recording");
 }
 
 CHECK("state.lbr", KVM_API, NEEDS_REQUESTS | NEEDS_LBR,

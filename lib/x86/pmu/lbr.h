@@ -7,6 +7,9 @@
 
 #include "lib/x86/lbr_regs.h"
 
+/* An interrupt adds records, and a host that preempts the vCPU may empty a stopped LBR. */
+#define LBR_TRIES 8
+
 struct lbr_caps {
 	uint32_t depth; /* 0 where no LBR is advertised */
 	uint32_t depth_bitmap; /* architectural only: bit k allows a depth of 8 * (k + 1) */
