@@ -169,11 +169,13 @@ static void expect_burst_overflows(const struct counter *c, enum event event, ui
 	 * event after a reload. Host perf cannot see so short a period.
 	 */
 	const uint32_t offsets = 1 + exit_overcount(event).max;
+	/* An interrupt of the host's is one more exit, and may shift any wrap onto that one. */
+	const uint32_t tries = offsets > 1 ? 5 * offsets : 2;
 	const uint64_t wanted = flags ? 1 : c->global_bit;
 	const char *name = label("%s/%s/%s", c->name, event_name(event), flags ? "pmi" : "status");
 	uint64_t shown = 0;
 
-	for (uint32_t try = 0; try < 2 * offsets && shown != wanted; try++)
+	for (uint32_t try = 0; try < tries && shown != wanted; try++)
 		shown = overflow_in_burst(c, select_of(event) | flags, burst, try % offsets);
 	if (flags)
 		expect_count(name, (int64_t)shown, EXACTLY(1), "PMIs taken");
