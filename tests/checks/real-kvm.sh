@@ -61,14 +61,4 @@ test_a_watchdog_and_ignored_msrs_are_named_and_not_blamed() {
 	prints '^SKIP: msr.reserved: needs kvm.ignore_msrs=0' logs/pmu.log
 }
 
-# Each time that the vCPU is preempted, another of its counters may be the one to go without.
-test_the_watchdog_holds_one_counter_however_busy_the_host() {
-	# shellcheck disable=SC2016 # for the lab's shell
-	exits 0 pmucheck lab --kvm-param kernel.nmi_watchdog=1 --kvm-param kvm.ignore_msrs=1 -- sh -c '
-		while :; do usleep 200; done &
-		for _ in $(seq 16); do pmucheck run --vmm builtin -v --check count.all-at-once pmu; done |
-			grep -c "holds 1 of the counters"'
-	prints '^16$'
-}
-
 run_tests

@@ -6,3 +6,7 @@ test-programs: $(HOST_LOADS)
 $(HOST_LOADS): build/tests/%: tests/lab/%.c
 	@mkdir -p $(@D)
 	$(HOST_CC) $(HOST_CFLAGS) -o $@ $<
+
+.PHONY: preempted
+preempted: all build/tests/preempt
+	PMUCHECK=$(CURDIR)/build/pmucheck bash tests/lab/preempted

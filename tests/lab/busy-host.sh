@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-PIN=$top/build/tests/pin_counters
+PIN=$top/build/tests/pin_counters PREEMPT=$top/build/tests/preempt
 BRANCHES=0xc4 REF_CYCLES=0x300
 
 # beside COUNT EVENT COMMAND...: runs it in the lab, beside that many pinned events.
@@ -37,6 +37,18 @@ test_where_perf_may_not_be_asked_the_guest_finds_out() {
 			--check count.all-at-once --check count.fixed pmu" && cat /tmp/logs/pmu.log'
 	prints 'note: the host does not say which counters it holds'
 	prints 'seem to hold 3 of 4 general counters, and a fixed one'
+}
+
+# At each preemption KVM may drop a stopped LBR, and another counter may be the one to go without.
+test_preemption_changes_no_verdict() {
+	# shellcheck disable=SC2016 # for the lab's shell
+	exits 0 pmucheck lab --timeout 10m --kvm-param kernel.nmi_watchdog=1 --kvm-param kvm.ignore_msrs=1 \
+		--copy "$PREEMPT" -- "$PREEMPT" 150 1 sh -c 'for _ in $(seq 3); do
+			pmucheck run --vmm builtin -v --check count.all-at-once pmu
+		done | grep -c "holds 1 of the counters"
+		pmucheck run --vmm builtin --strict --repeat 20 --check state.lbr --check filter.lbr pmu_vmm'
+	prints '^3$'
+	prints '^PASS pmu_vmm \(2 tests\)'
 }
 
 test_qemus_options_that_spoil_the_pmu_are_named() {
