@@ -109,7 +109,7 @@ static struct range count_in_company(const struct counter *c)
 			       : AT_LEAST(1);
 }
 
-/* Lowers counts[] to what each counter of @set counts in a window that they all share. */
+/* What each counter of @set counts in a window that they all share. */
 static void count_together(uint64_t set, uint32_t passes, int64_t *counts)
 {
 	struct selection selections[MAX_COUNTERS];
@@ -120,84 +120,81 @@ static void count_together(uint64_t set, uint32_t passes, int64_t *counts)
 		selections[count++] = (struct selection){ c, select_of(event_in_company(c)) };
 	}
 	execute_counted(selections, count, RUN(mixed_loop, passes));
-	for_each_counter_in(c, set) {
-		const uint32_t i = counter_position(c);
-
-		counts[i] = least(counts[i], (int64_t)(counter_read(c) & INT64_MAX));
-	}
+	for_each_counter_in(c, set)
+		counts[counter_position(c)] = (int64_t)(counter_read(c) & INT64_MAX);
 }
 
-/* Returns those of @set that counted wrongly, and what each counted. */
-static uint64_t miscounting_together(uint64_t set, int64_t *counts)
-{
-	int64_t base[MAX_COUNTERS], more[MAX_COUNTERS];
-	uint64_t wrong = set;
+struct company {
+	int64_t counts[MAX_COUNTERS];
+	uint64_t wrong;
+	uint32_t most_silent; /* in any one try */
+};
 
-	for (uint32_t i = 0; i < MAX_COUNTERS; i++)
-		base[i] = more[i] = INT64_MAX;
+static struct company count_in_windows(uint64_t set)
+{
+	struct company company = { .wrong = set };
+	int64_t base[MAX_COUNTERS], more[MAX_COUNTERS];
+
 	/* These windows hold many exits, so fewer of them are free of noise. */
-	for (uint32_t try = 0; try < 2 * MAX_TRIES && wrong; try++) {
-		count_together(set, 1, base);
-		count_together(set, 1 + PASSES, more);
-		wrong = 0;
+	for (uint32_t try = 0; try < 2 * MAX_TRIES && company.wrong; try++) {
+		int64_t shorter[MAX_COUNTERS] = { 0 }, longer[MAX_COUNTERS] = { 0 };
+		uint32_t silent = 0;
+
+		count_together(set, 1, shorter);
+		count_together(set, 1 + PASSES, longer);
+		company.wrong = 0;
 		for_each_counter_in(c, set) {
 			const uint32_t i = counter_position(c);
 
-			counts[i] = more[i] - base[i];
-			wrong |= in_range(counts[i], count_in_company(c)) ? 0 : c->global_bit;
+			silent += longer[i] <= shorter[i];
+			base[i] = try ? least(base[i], shorter[i]) : shorter[i];
+			more[i] = try ? least(more[i], longer[i]) : longer[i];
+			company.counts[i] = more[i] - base[i];
+			if (!in_range(company.counts[i], count_in_company(c)))
+				company.wrong |= c->global_bit;
 		}
+		if (silent > company.most_silent)
+			company.most_silent = silent;
 	}
-	return wrong;
-}
-
-/* Whether all count rightly with @room fewer general counters, the @spare ones from either end. */
-static bool work_with_room_made(uint64_t all, uint64_t spare, uint32_t room)
-{
-	uint64_t without_lowest = all, without_highest = all;
-	int64_t counts[MAX_COUNTERS];
-
-	for (uint32_t i = 0; i < room && (without_lowest & spare); i++) {
-		without_lowest &= ~BIT(next_bit(without_lowest & spare, 0));
-		without_highest &= ~BIT(63 - __builtin_clzll(without_highest & spare));
-	}
-	return !miscounting_together(without_lowest, counts) &&
-	       !miscounting_together(without_highest, counts);
+	return company;
 }
 
 /*
  * A host that holds some counters leaves room for fewer, and does not care which: whenever it
- * preempts the vCPU, another may go without. So it holds as many as have to be left out for the
- * @wrong ones to work. Those that are left out are others, as far as there are others.
+ * preempts the vCPU, another may go without. So the @wrong ones must all work once as many are left
+ * out, from either end. Those that are left out are others, if there are enough.
  */
-static uint32_t counters_held_by_host(uint64_t all, uint64_t wrong, uint32_t starved)
+static bool host_holds_counters(uint64_t all, uint64_t wrong, uint32_t held)
 {
 	const uint64_t general = all & low_bits(GLOBAL_FIXED_BASE), others = general & ~wrong;
-	const uint32_t spare = __builtin_popcountll(others);
+	uint64_t lowest = (uint32_t)__builtin_popcountll(others) >= held ? others : general;
+	uint64_t highest = lowest, without_lowest = all, without_highest = all;
 
-	for (uint32_t held = 1; held <= starved && held <= pmu()->general_count / 2u; held++)
-		if (work_with_room_made(all, spare >= held ? others : general, held))
-			return held;
-	return 0;
+	if (held > pmu()->general_count / 2u)
+		return false;
+	for (uint32_t i = 0; i < held && lowest && highest; i++) {
+		without_lowest &= ~BIT(__builtin_ctzll(lowest));
+		without_highest &= ~BIT(63 - __builtin_clzll(highest));
+		lowest &= without_lowest;
+		highest &= without_highest;
+	}
+	return !count_in_windows(without_lowest).wrong && !count_in_windows(without_highest).wrong;
 }
 
 static void expect_all_count(uint64_t all)
 {
-	int64_t counts[MAX_COUNTERS] = { 0 };
-	const uint64_t wrong = miscounting_together(all, counts);
-	uint32_t starved = 0, held;
+	const struct company company = count_in_windows(all);
+	const uint32_t held = company.wrong ? company.most_silent : 0;
 
-	for_each_counter_in(c, wrong)
-		starved += counts[counter_position(c)] <= 0;
-	held = host_holds_some() ? 0 : counters_held_by_host(all, wrong, starved);
-	if (held) {
+	if (held && !host_holds_some() && host_holds_counters(all, company.wrong, held)) {
 		info("the host holds %u of the counters%s: each works, but not all at once", held,
 		     cmdline_lists("nmi_watchdog", "1") ? " (nmi_watchdog=1)" : "");
-		for_each_counter_in(c, wrong)
+		for_each_counter_in(c, company.wrong)
 			skip_case(c->name, HELD_BY_HOST);
-		all &= ~wrong;
+		all &= ~company.wrong;
 	}
 	for_each_counter_in(c, all)
-		expect_count(c->name, counts[counter_position(c)], count_in_company(c),
+		expect_count(c->name, company.counts[counter_position(c)], count_in_company(c),
 			     "events counted while all counters run");
 }
 
