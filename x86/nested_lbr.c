@@ -4,6 +4,8 @@
 #include "lib/x86/nested/levels.h"
 #include "x86/nested_debugctl.h"
 
+/* The LBR is stopped for a whole change of level, which is long enough to be preempted often. */
+#define TRIES (8 * LBR_TRIES)
 #define CHAIN_LENGTH 4
 
 struct tracing {
@@ -52,7 +54,7 @@ CHECK("nested.lbr-records", PRACTICE, NEEDS_NESTING | NEEDS_LBR,
 	tracing.path = chain_path(CHAIN_LENGTH);
 	for (enum levels writer = L1_ONLY; writer <= L2_ONLY; writer++) {
 		for (enum levels reader = L1_ONLY; reader <= L2_ONLY; reader++) {
-			uint32_t tries = LBR_TRIES;
+			uint32_t tries = TRIES;
 
 			do {
 				call_in(writer, trace, &tracing);
@@ -98,7 +100,7 @@ static void expect_debugctl(struct debugctl_case *test)
 	const char *name = label("load%u-save%u/was%u-field%u/%s", test->loads, test->saves,
 				 test->in_l1, test->in_field, write_name(test->write));
 	static struct lbr_stack stack;
-	uint32_t tries = LBR_TRIES;
+	uint32_t tries = TRIES;
 	uint64_t after_exit;
 	bool is_recorded;
 
