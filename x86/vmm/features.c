@@ -5,23 +5,31 @@
 #include "x86/vmm/filtering.h"
 
 /*
- * The LBR stays on, since a host may drop the records of one that has stopped. So two records, too
- * far apart for one interrupt to replace, are read before any other branch.
+ * The LBR stays on, since a host may drop the records of one that has stopped. So they are read
+ * with no branch after the loop's, to push them out.
  */
 static void expect_lbr_records(const char *name)
 {
-	uint32_t passes = 2 * LBR_MAX_DEPTH, msr = lbr()->from_msr, first, second;
+	/* Each holds the number of a register, and then its low half. */
+	uint32_t sources[LBR_MAX_DEPTH], *next = sources;
+	uint32_t passes = 2 * LBR_MAX_DEPTH, branch, of_loop = 0;
 
-	trace_note("run a loop, and read two records at its end");
+	for (uint32_t i = 0; i < LBR_MAX_DEPTH; i++)
+		sources[i] = lbr()->from_msr + i % lbr()->depth * lbr()->stride;
+	trace_note("run a loop, and read every LBR_FROM at its end");
+	/* clang-format off */
 	asm volatile("1: dec %[passes]\n"
 		     "2: jnz 1b\n"
-		     "rdmsr; mov %%eax, %[first]\n"
-		     "add %[apart], %%ecx; rdmsr\n"
-		     "sub $2b, %[first]; sub $2b, %%eax"
-		     : [passes] "+&r"(passes), "+&c"(msr), [first] "=&r"(first), "=&a"(second)
-		     : [apart] "rm"(lbr()->depth / 2 * lbr()->stride)
-		     : "edx", "cc", "memory");
-	expect_count(name, !first + !second, AT_LEAST(1), "records of the loop's branch");
+		     REPEAT(LBR_MAX_DEPTH, "mov (%[next]), %%ecx; rdmsr\n"
+					   "mov %%eax, (%[next]); add $4, %[next]")
+		     "mov $2b, %[branch]"
+		     : [passes] "+&r"(passes), [next] "+&r"(next), [branch] "=&a"(branch)
+		     :
+		     : "ecx", "edx", "cc", "memory");
+	/* clang-format on */
+	for (uint32_t i = 0; i < lbr()->depth; i++)
+		of_loop += sources[i] == branch;
+	expect_count(name, of_loop, AT_LEAST(1), "records of the loop's branch");
 }
 
 CHECK("filter.lbr", KVM_API, NEEDS_EVENT_FILTER | NEEDS_LBR,
