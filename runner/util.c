@@ -51,7 +51,7 @@ char *printable(const char *bytes, gssize length)
 	const char *end = bytes + (length < 0 ? strlen(bytes) : (size_t)length);
 	const char *plain = bytes;
 
-	while (bytes < end && *bytes >= ' ' && *bytes <= '~')
+	while (bytes < end && g_ascii_isprint(*bytes))
 		bytes++;
 	if (bytes == end)
 		return g_strndup(plain, end - plain);

@@ -112,30 +112,24 @@ static bool take_long_value(struct parser *parser, char *line, GString *text, GE
 	return true;
 }
 
-static char *take_value(struct parser *parser, char *line, GError **error)
+static bool take_value(struct parser *parser, char *line, GError **error)
 {
-	GString *text = parser->value;
+	GString *text = g_string_truncate(parser->value, 0);
 
 	if (g_str_has_prefix(line, LONG_QUOTE))
-		return take_long_value(parser, line + strlen(LONG_QUOTE),
-				       g_string_truncate(text, 0), error)
-			       ? g_strdup(text->str)
-			       : NULL;
-	g_string_assign(text, line);
+		return take_long_value(parser, line + strlen(LONG_QUOTE), text, error);
+	g_string_append(text, line);
 	while (g_str_has_suffix(line, " \\") && (line = take_line(parser))) {
 		g_string_truncate(text, text->len - 1);
 		g_string_append(text, g_strchomp(line));
 	}
-	return g_strdup(text->str);
+	return true;
 }
 
-/* Changes @typed to lower case. */
-static const char *find_key(const struct parser *parser, char *typed)
+static const char *find_key(const struct parser *parser, const char *typed)
 {
-	for (char *letter = typed; *letter; letter++)
-		*letter = g_ascii_tolower(*letter);
 	for_each_string(key, parser->keys)
-		if (*key == *typed && !strcmp(key, typed))
+		if (g_str_equal(key, typed))
 			return key;
 	return NULL;
 }
@@ -161,10 +155,11 @@ static bool parse_assignment(struct parser *parser, char *line, GError **error)
 		return ini_fail(error, place, "expected [name] or key = value, found '%s'", line);
 	*equals = '\0';
 
-	const char *key = find_key(parser, g_strchomp(line));
+	g_autofree char *typed = g_ascii_strdown(g_strchomp(line), -1);
+	const char *key = find_key(parser, typed);
 
 	if (!key)
-		return reject_key(parser, line, error);
+		return reject_key(parser, typed, error);
 	if (!parser->sections->len)
 		return ini_fail(error, place, "'%s' comes before the first [name]", key);
 
@@ -174,12 +169,13 @@ static bool parse_assignment(struct parser *parser, char *line, GError **error)
 	if (twin)
 		return ini_fail(error, place, "duplicate key '%s', first set on line %u", key,
 				twin->place.line);
+	if (!take_value(parser, g_strchug(equals + 1), error))
+		return false;
 
-	struct ini_value value = { place, key, take_value(parser, g_strchug(equals + 1), error) };
+	struct ini_value value = { place, key, g_strdup(parser->value->str) };
 
-	if (value.text)
-		g_ptr_array_add(section->values, g_memdup2(&value, sizeof(value)));
-	return value.text;
+	g_ptr_array_add(section->values, g_memdup2(&value, sizeof(value)));
+	return true;
 }
 
 static bool check_line_lengths(const char *path, const char *text, GError **error)
@@ -218,7 +214,7 @@ GPtrArray *ini_parse(const char *path, GBytes *content, const char *const *keys,
 const struct ini_value *ini_find(const struct ini_section *section, const char *key)
 {
 	for_each_in(struct ini_value, value, section->values)
-		if (*value->key == *key && !strcmp(value->key, key))
+		if (g_str_equal(value->key, key))
 			return value;
 	return NULL;
 }

@@ -4,21 +4,24 @@
 #include "lib/protocol.h"
 #include "runner/paths.h"
 
-/* From the source's spelling to ours, in place. */
-static char *respell(char *name)
+/* From the source's spelling to ours. */
+static char *respell(const char *name)
 {
-	for (char *letter = name; *letter; letter++)
-		*letter = *letter == '_' ? '-' : g_ascii_tolower(*letter);
-	return name;
+	return g_strdelimit(g_ascii_strdown(name, -1), "_", '-');
 }
 
 static char **parse_needs(char *source)
 {
 	g_autoptr(GStrvBuilder) needs = g_strv_builder_new();
 
-	for (char *name; (name = strsep(&source, " |()"));)
-		if (g_str_has_prefix(name, "NEEDS_") && !g_str_equal(name, "NEEDS_NOTHING"))
-			g_strv_builder_add(needs, respell(name + strlen("NEEDS_")));
+	for (char *name; (name = strsep(&source, " |()"));) {
+		if (!g_str_has_prefix(name, "NEEDS_") || g_str_equal(name, "NEEDS_NOTHING"))
+			continue;
+
+		g_autofree char *need = respell(name + strlen("NEEDS_"));
+
+		g_strv_builder_add(needs, need);
+	}
 	return g_strv_builder_end(needs);
 }
 
@@ -35,7 +38,7 @@ static void add_record(GPtrArray *catalog, GHashTable *seen, const char *record,
 	if (!fields[3] || !g_hash_table_add(seen, g_strdup(fields[0])))
 		return;
 
-	struct check_info check = { printable(fields[0], -1), g_strdup(respell(fields[1])),
+	struct check_info check = { printable(fields[0], -1), respell(fields[1]),
 				    parse_needs(fields[2]), printable(fields[3], -1),
 				    rest ? printable(rest, -1) : NULL };
 
