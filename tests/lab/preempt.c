@@ -13,7 +13,8 @@ int main(int argc, char **argv)
 {
 	const uint32_t mean = argc < 4 ? 0 : strtoul(argv[1], NULL, 0);
 	uint64_t state;
-	int status = 0;
+	pid_t ended;
+	int status;
 
 	if (!mean)
 		errx(2, "usage: preempt MICROSECONDS SEED COMMAND...");
@@ -24,7 +25,7 @@ int main(int argc, char **argv)
 		execvp(argv[3], argv + 3);
 		err(2, "%s", argv[3]);
 	}
-	while (!waitpid(-1, &status, WNOHANG))
+	while (!(ended = waitpid(-1, &status, WNOHANG)))
 		usleep(random_below(&state, 2 * mean));
-	return WIFEXITED(status) ? WEXITSTATUS(status) : 2;
+	return ended > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : 2;
 }
